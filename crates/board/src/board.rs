@@ -1,0 +1,200 @@
+//! What a reader produces: everything that is fixed before routing starts.
+
+use crate::geometry::ring_contains;
+use crate::{
+    Bans, ClassId, Kind, Layer, LayerSet, NetClass, Nm, Point, Rect, Routing, Rules, Shape,
+};
+
+/// A net's place in [`Board::nets`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct NetId(pub u32);
+
+impl NetId {
+    /// The place as an index.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A pad's place in [`Board::pads`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct PadId(pub u32);
+
+impl PadId {
+    /// The place as an index.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// Pads that must be joined.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Net {
+    /// The input's name for it.
+    pub name: String,
+    /// The rules that it follows.
+    pub class: ClassId,
+}
+
+/// A pad or pin. All its shapes are one conductor.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Pad {
+    /// Such as `U1.8`; it may be empty or repeated.
+    pub name: String,
+    /// A pad with no net is only an obstacle.
+    pub net: Option<NetId>,
+    /// Where tracks should end.
+    pub centre: Point,
+    /// The copper, in board coordinates.
+    pub shapes: Vec<(LayerSet, Shape)>,
+    /// The plated hole, if the input gives one.
+    pub hole: Option<Shape>,
+    /// Replaces the class clearance, downwards too.
+    pub clearance: Option<Nm>,
+    /// Replaces the way that a pour would join it.
+    pub pour_join: Option<PadJoin>,
+    /// Its place in [`Rules::net_ties`], if it is part of a net tie.
+    pub tie: Option<u32>,
+}
+
+impl Pad {
+    /// The layers on which it has copper.
+    pub fn layers(&self) -> LayerSet {
+        self.shapes.iter().fold(LayerSet::NONE, |all, (layers, _)| all | *layers)
+    }
+
+    /// Whether it is a through pad or a surface pad.
+    pub fn kind(&self) -> Kind {
+        if self.hole.is_some() || self.layers().len() > 1 {
+            Kind::ThroughPad
+        } else {
+            Kind::SurfacePad
+        }
+    }
+}
+
+/// Anything fixed that is not a pad: copper graphics, a keepout, an unplated hole, a stray edge.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Obstacle {
+    /// What to call it in a message; may be empty.
+    pub name: String,
+    /// [`Kind::Graphic`], [`Kind::Keepout`], [`Kind::BareHole`] or [`Kind::Edge`].
+    pub kind: Kind,
+    /// Its shape, in board coordinates.
+    pub shape: Shape,
+    /// The layers that it blocks.
+    pub layers: LayerSet,
+    /// Copper graphics may belong to a net, and then conduct.
+    pub net: Option<NetId>,
+    /// Replaces the class clearance; zero for a keepout that copper may touch.
+    pub clearance: Option<Nm>,
+    /// Its place in [`Rules::net_ties`], if it is part of a net tie.
+    pub tie: Option<u32>,
+}
+
+impl Obstacle {
+    /// An unnamed obstacle with no net and no clearance of its own.
+    pub fn new(kind: Kind, shape: Shape, layers: LayerSet) -> Self {
+        Self { name: String::new(), kind, shape, layers, net: None, clearance: None, tie: None }
+    }
+
+    /// An area that all copper keeps its class clearance from.
+    pub fn keepout(shape: Shape, layers: LayerSet) -> Self {
+        Self::new(Kind::Keepout(Bans::ALL), shape, layers)
+    }
+}
+
+/// How a pour joins a pad of its net.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PadJoin {
+    /// Not at all.
+    None,
+    /// The pour floods the pad.
+    Solid,
+    /// By up to four spokes across a gap.
+    Thermal {
+        /// The gap between the pad and the pour.
+        gap: Nm,
+        /// The width of a spoke.
+        spoke_width: Nm,
+    },
+}
+
+/// A copper pour or plane on one layer: its outline and settings, never a stored fill.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pour {
+    /// A pour with no net joins nothing, but still displaces pours of lower priority.
+    pub net: Option<NetId>,
+    /// Its layer.
+    pub layer: crate::LayerId,
+    /// Rings, filled by the even-odd rule.
+    pub outline: Vec<Vec<Point>>,
+    /// Where pours overlap, the higher one is filled.
+    pub priority: u32,
+    /// The least gap to other nets; a larger class clearance wins.
+    pub clearance: Nm,
+    /// Fill narrower than this is removed.
+    pub min_width: Nm,
+    /// How it joins through pads.
+    pub through_pads: PadJoin,
+    /// How it joins surface pads.
+    pub surface_pads: PadJoin,
+    /// The input omits the settings above (as DSN does), so they are cautious guesses.
+    pub settings_guessed: bool,
+}
+
+/// A board or chip, ready to route.
+#[derive(Clone, Debug, Default)]
+pub struct Board {
+    /// What to call it in reports.
+    pub name: String,
+    /// Whether y grows upwards in the input's axes.
+    pub y_up: bool,
+    /// The copper layers, in stack order.
+    pub layers: Vec<Layer>,
+    /// Rings, filled by the even-odd rule: outlines and their cut-outs.
+    pub outline: Vec<Vec<Point>>,
+    /// The nets.
+    pub nets: Vec<Net>,
+    /// The pads.
+    pub pads: Vec<Pad>,
+    /// The other fixed things.
+    pub obstacles: Vec<Obstacle>,
+    /// The pours and planes.
+    pub pours: Vec<Pour>,
+    /// The tracks and vias that the input already has.
+    pub existing: Routing,
+    /// The design rules.
+    pub rules: Rules,
+}
+
+impl Board {
+    /// Every copper layer.
+    pub fn all_layers(&self) -> LayerSet {
+        LayerSet::first(self.layers.len())
+    }
+
+    /// Every net.
+    pub fn net_ids(&self) -> impl Iterator<Item = NetId> + use<> {
+        (0..self.nets.len() as u32).map(NetId)
+    }
+
+    /// The class that `net` follows.
+    pub fn class_of(&self, net: NetId) -> &NetClass {
+        self.rules.class(self.nets[net.index()].class)
+    }
+
+    /// Whether `point` lies within the outline and outside its cut-outs.
+    pub fn contains(&self, point: Point) -> bool {
+        self.outline.iter().filter(|ring| ring_contains(ring, point)).count() % 2 == 1
+    }
+
+    /// The smallest box around the outline and the pads.
+    pub fn bounds(&self) -> Rect {
+        let pads = self.pads.iter().flat_map(|pad| &pad.shapes).map(|(_, shape)| shape.bounds());
+        let outline = self.outline.iter().flatten().copied().map(Rect::at);
+        outline.chain(pads).reduce(Rect::union).unwrap_or_default()
+    }
+}

@@ -1,0 +1,36 @@
+//! Points, boxes and shapes in whole nanometres.
+//!
+//! Only IEEE arithmetic, square roots and `libm` are used, so every machine gets the same bits.
+
+mod distance;
+mod point;
+mod rect;
+mod shape;
+mod transform;
+
+pub use distance::{nearest_on_segment, ring_contains, ring_edges, segment_distance};
+pub use point::Point;
+pub use rect::Rect;
+pub use shape::Shape;
+pub use transform::{Transform, arc_points};
+
+/// A length or coordinate in nanometres.
+pub type Nm = i64;
+
+/// One micrometre.
+pub const UM: Nm = 1_000;
+/// One millimetre.
+pub const MM: Nm = 1_000_000;
+
+/// A gap may fall short of its rule by this much: what rounding to whole nanometres can lose.
+pub const ROUNDING: f64 = 2.0;
+
+/// Millimetres to the nearest nanometre.
+pub fn from_mm(mm: f64) -> Nm {
+    (mm * MM as f64).round() as Nm
+}
+
+/// Nanometres to millimetres.
+pub fn to_mm(length: Nm) -> f64 {
+    length as f64 / MM as f64
+}

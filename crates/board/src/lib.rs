@@ -1,0 +1,19 @@
+//! Geometry, the board model and its design rules. Internal to Tracelane: no stable API.
+//!
+//! Lengths are whole nanometres, in the input's own axes. This crate knows nothing of files or
+//! grids. [`Board::fixed_items`] flattens a board into shapes, and [`Rules::gap`] is the one place
+//! that says how far apart two of them must stay.
+
+mod board;
+mod copper;
+pub mod geometry;
+mod item;
+mod layers;
+mod rules;
+
+pub use board::{Board, Net, NetId, Obstacle, Pad, PadId, PadJoin, Pour};
+pub use copper::{Routing, Track, Via, ViaStyle, ViaStyleId};
+pub use geometry::{MM, Nm, Point, Rect, Shape, Transform, UM, from_mm, to_mm};
+pub use item::{Bans, Item, Kind, Origin, Party};
+pub use layers::{Layer, LayerId, LayerSet};
+pub use rules::{ClassId, ClearanceRule, NetClass, Rules, Selector};

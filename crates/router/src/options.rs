@@ -1,0 +1,75 @@
+//! What the user can ask of the router. Rule overrides are not here: they change the board.
+
+use tracelane_board::{LayerId, LayerSet, NetId, Nm};
+
+/// How nets compete for room.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Strategy {
+    /// Nets may overlap at a rising price, until none does.
+    #[default]
+    Negotiate,
+    /// One net after another, each an obstacle to the next.
+    Lee,
+}
+
+/// A budget of work, which unlike time is the same on every machine.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Effort {
+    /// For a quick look.
+    Fast,
+    /// For most boards.
+    #[default]
+    Normal,
+    /// For the last connections and the shortest copper.
+    Max,
+}
+
+/// The directions that tracks may take.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Angles {
+    /// Multiples of 45 degrees.
+    #[default]
+    Diagonal,
+    /// Multiples of 90 degrees.
+    Square,
+    /// Any.
+    Any,
+}
+
+/// A direction that a layer's tracks should follow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Axis {
+    /// Along x.
+    Horizontal,
+    /// Along y.
+    Vertical,
+}
+
+/// Everything that steers one run.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// How nets compete for room.
+    pub strategy: Strategy,
+    /// The budget of work.
+    pub effort: Effort,
+    /// Varies the order of nets.
+    pub seed: u64,
+    /// The directions that tracks may take.
+    pub angles: Angles,
+    /// The grid pitch; by default it comes from the rules.
+    pub grid: Option<Nm>,
+    /// The layers that may take tracks; by default all but the planes.
+    pub layers: Option<LayerSet>,
+    /// The nets to route; by default all.
+    pub nets: Option<Vec<NetId>>,
+    /// Never narrow a track below its class width.
+    pub no_neck_down: bool,
+    /// The length of track that is worth laying to save one via.
+    pub via_cost: Option<Nm>,
+    /// Tracks on other layers cost more, unless this is empty.
+    pub preferred_layers: LayerSet,
+    /// Tracks across these directions cost more.
+    pub preferred_axes: Vec<(LayerId, Axis)>,
+    /// For a chip: the boxes that each net should stay within, by net. May be empty.
+    pub guides: Vec<Vec<(LayerId, tracelane_board::Rect)>>,
+}

@@ -1,0 +1,68 @@
+//! What a run produces.
+
+use tracelane_board::{LayerId, NetId, Nm, PadId, Point, Routing};
+
+/// The result of routing.
+#[derive(Clone, Debug, Default)]
+pub struct Outcome {
+    /// The new copper, which has passed the exact check. The board's own is not repeated.
+    pub routing: Routing,
+    /// The connections that the exact check finds missing, among the chosen nets.
+    pub open: Vec<Open>,
+    /// Where tracks are narrower than their class.
+    pub necks: Vec<Neck>,
+    /// Places that nets fought over, each with a weight from 0 to 1.
+    pub congestion: Vec<(Point, f32)>,
+    /// How many grid nodes were expanded: the measure of work.
+    pub expansions: u64,
+    /// Whether the observer stopped the run early.
+    pub stopped: bool,
+}
+
+/// A connection that was not made.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Open {
+    /// Its net.
+    pub net: NetId,
+    /// The nearest two pads on either side of the break.
+    pub pads: [PadId; 2],
+    /// Why.
+    pub cause: Cause,
+    /// Where to look.
+    pub place: Point,
+}
+
+/// Why a connection is open.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cause {
+    /// The pad lies outside the outline.
+    OffBoard(PadId),
+    /// The pad has no copper on a layer that its net may use.
+    NoLayer(PadId),
+    /// Fixed geometry leaves no way out of a pad, whatever other nets do.
+    WalledIn {
+        /// The pad.
+        pad: PadId,
+        /// The nearest walls, named for a designer, such as `pad U1.7` or `the board edge`.
+        walls: Vec<String>,
+    },
+    /// There is a way, but these nets hold it.
+    Congestion(Vec<NetId>),
+    /// The run was stopped before this connection was settled.
+    Stopped,
+}
+
+/// A stretch of track below its class width.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Neck {
+    /// Its net.
+    pub net: NetId,
+    /// Its layer.
+    pub layer: LayerId,
+    /// Where it starts.
+    pub place: Point,
+    /// Its least width.
+    pub width: Nm,
+    /// Its length.
+    pub length: Nm,
+}
