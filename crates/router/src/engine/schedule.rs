@@ -1,0 +1,122 @@
+//! Runs searches in parallel, with a result that does not depend on the number of threads.
+//!
+//! Nets are taken in batches that depend on the design alone. A batch searches a frozen fabric,
+//! and its routes are committed in order.
+
+use std::collections::VecDeque;
+use std::sync::{Mutex, PoisonError};
+
+use rayon::prelude::*;
+
+use super::{Fabric, Job, Turn, Worker};
+use crate::tuning::batch_size;
+use crate::{Observer, Progress, Stage};
+
+/// A fabric, and the threads that work on it.
+pub(crate) struct Engine<'a, F: Fabric> {
+    pub fabric: F,
+    pub observer: &'a dyn Observer,
+    /// How often each net has been ripped up.
+    pub rip_ups: Vec<u32>,
+    workers: Vec<Mutex<Worker<F::Scratch>>>,
+}
+
+impl<'a, F: Fabric> Engine<'a, F> {
+    pub fn new(fabric: F, jobs: usize, observer: &'a dyn Observer) -> Self {
+        let workers = (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect();
+        Self { fabric, observer, rip_ups: vec![0; jobs], workers }
+    }
+
+    /// The work done so far, in nodes expanded.
+    pub fn work(&self) -> u64 {
+        let lock = |worker| Mutex::lock(worker).unwrap_or_else(PoisonError::into_inner);
+        self.workers.iter().map(|worker| lock(worker).wave.expansions()).sum()
+    }
+
+    /// Runs `task` on each of `batch` against the frozen fabric. A task must not itself use rayon.
+    pub fn in_parallel<I: Sync, T: Send>(
+        &self,
+        batch: &[I],
+        task: impl Fn(&F, &mut Worker<F::Scratch>, &I) -> T + Sync,
+    ) -> Vec<T> {
+        let (fabric, workers) = (&self.fabric, &self.workers);
+        let run = |input: &I| {
+            let worker = &workers[rayon::current_thread_index().unwrap_or(0) % workers.len()];
+            task(fabric, &mut worker.lock().unwrap_or_else(PoisonError::into_inner), input)
+        };
+        batch.par_iter().with_max_len(1).map(run).collect()
+    }
+
+    pub fn report(&self, stage: Stage, waiting: usize) {
+        let total = self.rip_ups.len();
+        let snapshot = || self.fabric.routing();
+        let done = total.saturating_sub(waiting);
+        self.observer.progress(&Progress { stage, done, total, snapshot: &snapshot });
+    }
+
+    /// Lee's way: routes `jobs` in order, each an obstacle to the next.
+    pub fn route_in_order(&mut self, jobs: &[Job]) {
+        let rip_ups = self.rip_ups.clone();
+        self.apply_legal(jobs, Stage::Routing, |fabric, worker, job| {
+            let turn = Turn { price: None, conflicts: &[], rip_ups: rip_ups[job] };
+            Some(fabric.search(worker, job, turn))
+        });
+    }
+
+    /// Commits each route that `propose` makes and that breaks no rule; returns the nets changed.
+    ///
+    /// Proposals are speculative: one that a route from its own batch has hit is made again.
+    pub fn apply_legal(
+        &mut self,
+        jobs: &[Job],
+        stage: Stage,
+        propose: impl Fn(&F, &mut Worker<F::Scratch>, Job) -> Option<F::Route> + Sync,
+    ) -> Vec<Job> {
+        let mut waiting: VecDeque<Job> = jobs.iter().copied().collect();
+        let mut changed = Vec::new();
+        while !waiting.is_empty() && !self.observer.should_stop() {
+            let batch: Vec<Job> =
+                waiting.drain(..batch_size(jobs.len()).min(waiting.len())).collect();
+            let routes =
+                self.in_parallel(&batch, |fabric, worker, &job| propose(fabric, worker, job));
+            let batch_start = changed.len();
+            let mut again = Vec::new();
+            for (&job, route) in batch.iter().zip(routes) {
+                let Some(route) = route else { continue };
+                let previous = self.fabric.commit(job, route);
+                let conflicts = self.fabric.conflicts(job);
+                let mut rivals = conflicts.iter().filter_map(|conflict| conflict.rival);
+                if conflicts.is_empty() {
+                    changed.push(job);
+                } else if rivals.any(|rival| changed[batch_start..].contains(&rival)) {
+                    self.fabric.commit(job, previous);
+                    again.push(job);
+                } else if stage == Stage::Routing {
+                    self.strip(job);
+                    changed.push(job);
+                } else {
+                    self.fabric.commit(job, previous);
+                }
+            }
+            for job in again.into_iter().rev() {
+                waiting.push_front(job);
+            }
+            self.report(stage, waiting.len());
+        }
+        changed
+    }
+
+    /// Takes away whatever of a net's route breaks a rule; says whether there was any.
+    pub fn strip(&mut self, job: Job) -> bool {
+        let mut stripped = false;
+        loop {
+            let conflicts = self.fabric.conflicts(job);
+            if conflicts.is_empty() {
+                return stripped;
+            }
+            let sound = self.fabric.without(job, &conflicts);
+            self.fabric.commit(job, sound);
+            stripped = true;
+        }
+    }
+}
