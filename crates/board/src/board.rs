@@ -55,6 +55,8 @@ pub struct Pad {
     pub clearance: Option<Nm>,
     /// Replaces the way that a pour would join it.
     pub pour_join: Option<PadJoin>,
+    /// The direction of one of its four thermal spokes, if the input says.
+    pub spoke_direction: Option<Point>,
     /// Its place in [`Rules::net_ties`], if it is part of a net tie.
     pub tie: Option<u32>,
 }

@@ -1,0 +1,70 @@
+//! What a broken rule looks like.
+
+use std::fmt;
+
+use tracelane_board::{LayerId, NetId, Nm, Point};
+
+use crate::Thing;
+
+/// The rule that is broken, gravest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum FaultKind {
+    /// Copper of two nets touches.
+    Short,
+    /// Copper of two nets is too close.
+    Clearance,
+    /// A hole is too close to copper or to another hole.
+    Hole,
+    /// Copper is too close to the board's edge.
+    Edge,
+    /// Copper is in or too close to a keepout.
+    Keepout,
+    /// Copper lies outside the outline.
+    OffBoard,
+    /// A track is narrower than its class allows.
+    TooNarrow,
+}
+
+impl fmt::Display for FaultKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Short => "short",
+            Self::Clearance => "clearance",
+            Self::Hole => "hole clearance",
+            Self::Edge => "edge clearance",
+            Self::Keepout => "keepout",
+            Self::OffBoard => "off the board",
+            Self::TooNarrow => "track width",
+        })
+    }
+}
+
+/// One broken rule.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    /// Which rule.
+    pub kind: FaultKind,
+    /// The track or via at fault: a new one, if either side is new.
+    pub thing: Thing,
+    /// Its net.
+    pub net: Option<NetId>,
+    /// What it is too close to, if the rule has two sides.
+    pub other: Option<Thing>,
+    /// The other side's net.
+    pub other_net: Option<NetId>,
+    /// The first layer on which it happens.
+    pub layer: LayerId,
+    /// Where to look.
+    pub place: Point,
+    /// The gap or width that the rule asks for.
+    pub required: Nm,
+    /// The gap or width that there is; zero if the two sides meet.
+    pub actual: Nm,
+}
+
+impl Fault {
+    /// Whether the input already had this fault.
+    pub fn is_existing(&self) -> bool {
+        !self.thing.is_new()
+    }
+}

@@ -1,0 +1,26 @@
+//! The exact checker. Internal to Tracelane: no stable API.
+//!
+//! It works on true shapes and knows no grid, so that it can catch the router's mistakes. In every
+//! function `routing` is the new copper; [`tracelane_board::Board::existing`] is always included.
+//!
+//! [`faults`] tests the design rules, [`fill`] works out the pours, [`groups`] finds what is
+//! joined to what, and [`check`] does all three.
+
+mod area;
+mod connectivity;
+mod fault;
+mod index;
+mod pour;
+mod report;
+mod scene;
+mod spacing;
+mod spanning;
+
+pub use connectivity::{Group, groups};
+pub use fault::{Fault, FaultKind};
+pub use index::BoxIndex;
+pub use pour::{Island, fill};
+pub use report::{Missing, Report, check, missing};
+pub use scene::Thing;
+pub use spacing::{faults, new_faults};
+pub use spanning::spanning_tree;

@@ -1,0 +1,81 @@
+//! The whole check in one call.
+
+use rayon::prelude::*;
+use tracelane_board::{Board, NetId, PadId, Point, Rect, Routing};
+
+use crate::connectivity::{NETS_PER_TASK, groups_of};
+use crate::scene::Scene;
+use crate::{Fault, Group, Island, pour, spacing, spanning_tree};
+
+/// No tree that joins points is shorter than this share of their spanning tree (Chung and Graham).
+const STEINER_RATIO: f64 = 0.824;
+
+/// A connection that is not made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Missing {
+    /// Its net.
+    pub net: NetId,
+    /// The nearest two pads on either side of the break.
+    pub pads: [PadId; 2],
+}
+
+/// All that the checker finds.
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    /// How many connections the nets need: for each, one fewer than it has pads.
+    pub connections: usize,
+    /// Those that are not made.
+    pub opens: Vec<Missing>,
+    /// The broken rules, in new and existing copper.
+    pub faults: Vec<Fault>,
+    /// The fill of the pours.
+    pub islands: Vec<Island>,
+    /// No tracks that join the pads' centres are shorter in all. Nets with pours count as zero.
+    pub length_bound: f64,
+}
+
+/// Checks the rules and the connections of `board` with `routing` added.
+pub fn check(board: &Board, routing: &Routing) -> Report {
+    let scene = Scene::new(board, routing);
+    let (faults, islands) = rayon::join(
+        || spacing::faults_from(&scene, scene.first_existing),
+        || pour::fill_of(&scene),
+    );
+    let groups = groups_of(&scene, &islands);
+    let mut poured = vec![false; board.nets.len()];
+    board.pours.iter().filter_map(|pour| pour.net).for_each(|net| poured[net.index()] = true);
+    let unpoured = groups.iter().zip(poured).filter(|(_, poured)| !poured);
+    let pad_count = |net: &Vec<Group>| net.iter().map(|group| group.pads.len()).sum::<usize>();
+    Report {
+        connections: groups.iter().map(|net| pad_count(net).saturating_sub(1)).sum(),
+        opens: missing(board, &groups),
+        faults,
+        islands,
+        length_bound: unpoured.fold(0.0, |sum, (net, _)| sum + length_bound(board, net)),
+    }
+}
+
+/// The shortest pad-to-pad links that would join each net's `groups`, in net order.
+pub fn missing(board: &Board, groups: &[Vec<Group>]) -> Vec<Missing> {
+    let nets = groups.par_iter().enumerate().with_min_len(NETS_PER_TASK);
+    nets.filter(|(_, groups)| groups.get(1).is_some_and(|second| !second.pads.is_empty()))
+        .flat_map_iter(|(net, groups)| {
+            let numbered = groups.iter().enumerate();
+            let (pads, points): (Vec<PadId>, Vec<(Point, usize)>) = numbered
+                .flat_map(|(number, group)| group.pads.iter().map(move |&pad| (pad, number)))
+                .map(|(pad, number)| (pad, (board.pads[pad.index()].centre, number)))
+                .unzip();
+            let links = spanning_tree(&points).into_iter();
+            links.map(move |link| Missing { net: NetId(net as u32), pads: link.map(|id| pads[id]) })
+        })
+        .collect()
+}
+
+fn length_bound(board: &Board, groups: &[Group]) -> f64 {
+    let pads = groups.iter().flat_map(|group| &group.pads);
+    let points: Vec<_> = pads.map(|pad| board.pads[pad.index()].centre).zip(0..).collect();
+    let links = spanning_tree(&points).into_iter().map(|[a, b]| points[a].0.distance(points[b].0));
+    let (total, longest) = links.fold((0.0, 0.0), |(total, _), link| (total + link, link));
+    let extent = Rect::around(points.iter().map(|point| point.0)).unwrap_or_default();
+    (total * STEINER_RATIO).max(longest).max(extent.width().max(extent.height()) as f64)
+}

@@ -1,0 +1,63 @@
+//! The board and its new copper as one list of shapes.
+
+use tracelane_board::{Board, Item, Origin, PadId, Routing};
+
+/// Something that can be at fault, or conduct.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Thing {
+    /// A pad's copper or hole.
+    Pad(PadId),
+    /// A place in [`Board::obstacles`].
+    Obstacle(u32),
+    /// The board's outline.
+    Outline,
+    /// A place among the tracks of [`Board::existing`].
+    ExistingTrack(u32),
+    /// A place among the vias of [`Board::existing`].
+    ExistingVia(u32),
+    /// A place among the new tracks.
+    NewTrack(u32),
+    /// A place among the new vias.
+    NewVia(u32),
+    /// A place among the islands of the pours.
+    Island(u32),
+}
+
+impl Thing {
+    /// Whether it is new copper.
+    pub fn is_new(self) -> bool {
+        matches!(self, Self::NewTrack(_) | Self::NewVia(_))
+    }
+}
+
+/// The fixed items, then the existing copper, then the new. One thing's items stand together.
+pub(crate) struct Scene<'a> {
+    pub board: &'a Board,
+    pub items: Vec<Item>,
+    pub first_existing: usize,
+    pub first_new: usize,
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(board: &'a Board, routing: &Routing) -> Self {
+        let mut items = board.fixed_items();
+        let first_existing = items.len();
+        items.append(&mut board.routed_items(&board.existing));
+        let first_new = items.len();
+        items.append(&mut board.routed_items(routing));
+        Self { board, items, first_existing, first_new }
+    }
+
+    /// What item `id` is part of.
+    pub fn thing(&self, id: usize) -> Thing {
+        match (self.items[id].origin, id >= self.first_new) {
+            (Origin::Pad(pad), _) => Thing::Pad(pad),
+            (Origin::Obstacle(index), _) => Thing::Obstacle(index),
+            (Origin::Outline, _) => Thing::Outline,
+            (Origin::Track(index), false) => Thing::ExistingTrack(index),
+            (Origin::Via(index), false) => Thing::ExistingVia(index),
+            (Origin::Track(index), true) => Thing::NewTrack(index),
+            (Origin::Via(index), true) => Thing::NewVia(index),
+        }
+    }
+}

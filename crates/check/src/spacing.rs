@@ -1,0 +1,148 @@
+//! The design rules of a board: gaps, the outline and track widths.
+
+use rayon::prelude::*;
+use tracelane_board::geometry::ROUNDING;
+use tracelane_board::{Board, Item, Kind, LayerId, Nm, Point, Routing, Shape};
+
+use crate::area::Area;
+use crate::scene::Scene;
+use crate::{BoxIndex, Fault, FaultKind};
+
+/// Fewer items than this are not worth handing to another thread.
+pub(crate) const ITEMS_PER_TASK: usize = 1024;
+
+/// Every rule that a track or via breaks, new or existing. Two things make at most one fault.
+pub fn faults(board: &Board, routing: &Routing) -> Vec<Fault> {
+    let scene = Scene::new(board, routing);
+    faults_from(&scene, scene.first_existing)
+}
+
+/// The [`faults`] in which new copper has a part.
+pub fn new_faults(board: &Board, routing: &Routing) -> Vec<Fault> {
+    let scene = Scene::new(board, routing);
+    faults_from(&scene, scene.first_new)
+}
+
+/// Tests each item from `first` on, alone and against all that come before it.
+pub(crate) fn faults_from(scene: &Scene, first: usize) -> Vec<Fault> {
+    if first == scene.items.len() {
+        return Vec::new();
+    }
+    let own_reach = |item: &Item| item.shape.bounds().grown(item.party.clearance.unwrap_or(0));
+    let index = BoxIndex::new(scene.items.iter().map(own_reach));
+    let outline = Area::new(&scene.board.outline);
+    let reach = scene.board.rules.largest_gap();
+    let mut faults: Vec<Fault> = (first..scene.items.len())
+        .into_par_iter()
+        .with_min_len(ITEMS_PER_TASK)
+        .flat_map_iter(|id| {
+            let mut found = Vec::new();
+            found.extend(off_board(scene, &outline, id).into_iter().chain(too_narrow(scene, id)));
+            index.for_each(scene.items[id].shape.bounds().grown(reach), |other| {
+                if other < id && scene.items[id].layers.intersects(scene.items[other].layers) {
+                    found.extend(too_close(scene, id, other));
+                }
+            });
+            found
+        })
+        .collect();
+    faults.sort_by_key(|fault| (fault.thing, fault.other, fault.kind, fault.actual, fault.place));
+    faults.dedup_by(|a, b| {
+        (a.thing, a.other) == (b.thing, b.other) && (a.other.is_some() || a.kind == b.kind)
+    });
+    faults
+}
+
+fn too_close(scene: &Scene, id: usize, other_id: usize) -> Option<Fault> {
+    let (item, other, rules) = (&scene.items[id], &scene.items[other_id], &scene.board.rules);
+    // A gap only differs by layer where a rule says so.
+    let layers_to_try = if rules.clearance_rules.is_empty() { 1 } else { usize::MAX };
+    let (required, layer) = (item.layers & other.layers)
+        .iter()
+        .take(layers_to_try)
+        .filter_map(|layer| Some((rules.gap(&item.party, &other.party, layer)?, layer)))
+        .min_by_key(|&(gap, _)| -gap)?;
+    let gap = item.shape.gap(&other.shape);
+    if gap >= (required - forgiven(scene, id)) as f64 - ROUNDING
+        || scene.thing(id) == scene.thing(other_id)
+    {
+        return None;
+    }
+    let both_copper = item.party.kind.is_copper() && other.party.kind.is_copper();
+    let kind = match other.party.kind {
+        Kind::Edge => FaultKind::Edge,
+        Kind::Keepout(_) => FaultKind::Keepout,
+        _ if !both_copper => FaultKind::Hole,
+        // Copper with no net has nothing to be kept apart from other such copper for.
+        _ if item.party.net.is_none() && other.party.net.is_none() => return None,
+        _ if gap <= 0.0 => FaultKind::Short,
+        _ => FaultKind::Clearance,
+    };
+    Some(Fault {
+        other: Some(scene.thing(other_id)),
+        other_net: other.party.net,
+        layer,
+        place: meeting_place(&item.shape, &other.shape),
+        required,
+        actual: gap.max(0.0).round() as Nm,
+        ..lone_fault(scene, id, kind)
+    })
+}
+
+/// Copper that crosses the outline is too close to it, so one point settles the rest.
+fn off_board(scene: &Scene, outline: &Area, id: usize) -> Option<Fault> {
+    let item = &scene.items[id];
+    let tested = item.party.kind.is_copper() && !scene.board.outline.is_empty();
+    (tested && !outline.is_near(&Shape::disc(item.shape.bounds().centre(), 0), 0))
+        .then(|| lone_fault(scene, id, FaultKind::OffBoard))
+}
+
+fn too_narrow(scene: &Scene, id: usize) -> Option<Fault> {
+    let item = &scene.items[id];
+    let class = scene.board.rules.class(item.party.class);
+    // Where no minimum is stated, half the class width binds the router but not the designer.
+    if item.party.kind != Kind::Track || (id < scene.first_new && class.min_width.is_none()) {
+        return None;
+    }
+    let fault = lone_fault(scene, id, FaultKind::TooNarrow);
+    let (required, actual) = (class.min_width_on(fault.layer), 2 * item.shape.radius());
+    let short_by = (required - forgiven(scene, id) - actual) as f64;
+    (short_by > ROUNDING).then_some(Fault { required, actual, ..fault })
+}
+
+fn forgiven(scene: &Scene, id: usize) -> Nm {
+    if id < scene.first_new { scene.board.rules.imprecision } else { 0 }
+}
+
+/// A fault of item `id` alone, at its middle, with no figures.
+pub(crate) fn lone_fault(scene: &Scene, id: usize, kind: FaultKind) -> Fault {
+    let item = &scene.items[id];
+    Fault {
+        kind,
+        thing: scene.thing(id),
+        net: item.party.net,
+        other: None,
+        other_net: None,
+        layer: item.layers.iter().next().unwrap_or(LayerId(0)),
+        place: item.shape.bounds().centre(),
+        required: 0,
+        actual: 0,
+    }
+}
+
+/// A point in the narrowest part of the gap, or where the shapes cross.
+fn meeting_place(a: &Shape, b: &Shape) -> Point {
+    const STEPS: usize = 16;
+    // Stepping to the nearest point of each core in turn closes in on a crossing.
+    let settle = |start: Point| {
+        let on_a = (0..STEPS).fold(start, |at, _| a.nearest_on_core(b.nearest_on_core(at)));
+        (on_a, b.nearest_on_core(on_a))
+    };
+    let starts = [a, b].into_iter().flat_map(|shape| shape.with_core(<[Point]>::to_vec));
+    let start = starts
+        .map(|corner| a.nearest_on_core(corner))
+        .min_by(|&p, &q| b.gap_to_point(p).total_cmp(&b.gap_to_point(q)));
+    let (on_a, on_b) = settle(start.unwrap_or_default());
+    let share = 0.5 + (a.radius() - b.radius()) as f64 / (2.0 * on_a.distance(on_b).max(1.0));
+    on_a.towards(on_b, share.clamp(0.0, 1.0))
+}
