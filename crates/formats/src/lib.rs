@@ -1,0 +1,14 @@
+//! Readers and writers, a module for each format. Internal to Tracelane: no stable API.
+//!
+//! A reader turns a [`Source`] into a board, or into a [`Diagnostic`] that gives the file, the line
+//! and the cause. A writer returns text. This crate knows nothing of how routing works.
+
+pub mod limits;
+mod names;
+mod rings;
+mod sexpr;
+mod source;
+pub mod specctra;
+
+pub use names::{list_some, unknown_name};
+pub use source::{Diagnostic, Result, Source, Warnings};

@@ -1,0 +1,124 @@
+//! Which tool wrote a design, and what its numbers mean.
+
+use tracelane_board::{Nm, UM};
+
+use crate::Result;
+use crate::sexpr::Node;
+
+/// The tool that exported a design.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Host {
+    /// KiCad, with its major version; 0 for tools that only borrow its name.
+    KiCad(u32),
+    EasyEda,
+    Other,
+}
+
+/// The habits of the tool that exported a design, which a session for it must follow.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Dialect {
+    pub(super) host: Host,
+    pub(super) quote: char,
+    /// Nanometres in one of the design's numbers.
+    pub(super) unit: f64,
+    /// The unit that a session is written in, and the steps in one of them.
+    pub(super) resolution: (String, f64),
+}
+
+impl Default for Dialect {
+    /// For a board that did not come from a design: KiCad's dialect, in exact nanometres.
+    fn default() -> Self {
+        Self {
+            host: Host::KiCad(0),
+            quote: '"',
+            unit: UM as f64,
+            resolution: ("um".into(), 1000.0),
+        }
+    }
+}
+
+impl Dialect {
+    pub(super) fn of(root: Node) -> Result<Self> {
+        let parser = |keyword| root.find("parser").and_then(|parser| parser.value(keyword));
+        let resolution = match root.find("resolution") {
+            Some(resolution) => read_resolution(resolution)?,
+            None => ("inch".to_owned(), 2_540_000.0),
+        };
+        let tool = parser("host_cad").unwrap_or("").to_lowercase();
+        // The standard edition does not give its name, but exports the board as one part.
+        let is_one_part =
+            root.find("placement").and_then(|parts| parts.value("component")) == Some("u1");
+        let unnamed_easyeda = tool.is_empty() && is_one_part && root.find("unit").is_none();
+        let host = if tool.contains("kicad") {
+            let version = parser("host_version").unwrap_or("").trim_start_matches('(');
+            Host::KiCad(version.split('.').next().and_then(|major| major.parse().ok()).unwrap_or(0))
+        } else if (tool.contains("easyeda") || unnamed_easyeda)
+            && resolution == ("mil".into(), 1000.0)
+        {
+            Host::EasyEda
+        } else {
+            Host::Other
+        };
+        let quote = parser("string_quote").and_then(|quote| quote.chars().next());
+        let mut dialect = Self {
+            host,
+            quote: quote.filter(|quote| "'$".contains(*quote)).unwrap_or('"'),
+            unit: 0.0,
+            resolution,
+        };
+        dialect.unit = dialect.unit_in(root, dialect.nanometres_in("inch").unwrap_or_default())?;
+        if dialect.is_kicad() {
+            dialect.resolution = Self::default().resolution;
+        }
+        Ok(dialect)
+    }
+
+    pub(super) fn is_kicad(&self) -> bool {
+        matches!(self.host, Host::KiCad(_))
+    }
+
+    /// Nanometres in one number of `section`, which may have a unit of its own.
+    pub(super) fn unit_in(&self, section: Node, inherited: f64) -> Result<f64> {
+        let Some(stated) = section.find("unit").or_else(|| section.find("resolution")) else {
+            return Ok(inherited);
+        };
+        let name = stated.atom(0)?.text();
+        self.nanometres_in(name).ok_or_else(|| {
+            stated.error(crate::unknown_name("unit", name, UNITS.map(|(name, _)| name)))
+        })
+    }
+
+    /// Nanometres in one step of a session that is written in `resolution`.
+    pub(super) fn step(&self, (unit, steps): &(String, f64)) -> f64 {
+        self.nanometres_in(unit).unwrap_or_default() / steps
+    }
+
+    /// Six printed digits leave a design good to a micrometre; a coarse session loses more.
+    pub(super) fn imprecision(&self) -> Nm {
+        UM.max((2.0 * self.step(&self.resolution)).ceil() as Nm)
+    }
+
+    fn nanometres_in(&self, unit: &str) -> Option<f64> {
+        // EasyEDA says mil, and means ten of them.
+        let scale = if self.host == Host::EasyEda { 10.0 } else { 1.0 };
+        UNITS.iter().find(|(name, _)| name.eq_ignore_ascii_case(unit)).map(|(_, size)| size * scale)
+    }
+}
+
+const UNITS: [(&str, f64); 5] =
+    [("inch", 25.4e6), ("mil", 25.4e3), ("cm", 1e7), ("mm", 1e6), ("um", 1e3)];
+
+pub(super) fn read_resolution(resolution: Node) -> Result<(String, f64)> {
+    let (unit, steps) = (resolution.atom(0)?.text().to_lowercase(), resolution.atom(1)?.number()?);
+    if !UNITS.iter().any(|(name, _)| *name == unit) {
+        return Err(resolution.error(crate::unknown_name(
+            "unit",
+            &unit,
+            UNITS.map(|(name, _)| name),
+        )));
+    }
+    if !(1.0..=1e9).contains(&steps) {
+        return Err(resolution.error("a resolution must be from 1 to 1000000000 steps in its unit"));
+    }
+    Ok((unit, steps))
+}

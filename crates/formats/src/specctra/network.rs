@@ -1,0 +1,130 @@
+//! The nets of the `network` section, and the pins that they name.
+
+use std::cell::OnceCell;
+use std::collections::HashSet;
+
+use tracelane_board::{Board, Net, NetId, PadId};
+
+use super::Reader;
+use super::library::Pins;
+use crate::names::Names;
+use crate::sexpr::Node;
+use crate::{Result, list_some};
+
+/// The board's nets by name.
+#[derive(Default)]
+pub(super) struct Nets(Names<NetId>);
+
+impl Nets {
+    pub fn get(&self, name: &str) -> Option<NetId> {
+        self.0.get(name).copied()
+    }
+
+    fn declare(&mut self, name: &str, board: &mut Board) -> NetId {
+        *self.0.entry(name, || {
+            board.nets.push(Net { name: name.to_owned(), ..Net::default() });
+            NetId(board.nets.len() as u32 - 1)
+        })
+    }
+
+    /// The net that copper names; it is added if no pin is on it, so that its name is kept.
+    pub fn named(&mut self, name: Node, board: &mut Board) -> Result<Option<NetId>> {
+        let name = name.name()?;
+        Ok((!name.is_empty()).then(|| self.get(name).unwrap_or_else(|| self.declare(name, board))))
+    }
+}
+
+impl Reader<'_> {
+    pub(super) fn read_nets(&mut self, pins: &Pins) -> Result<Nets> {
+        let mut nets = Nets::default();
+        let finder = PinFinder { pins, quote: self.dialect.quote, folded: OnceCell::new() };
+        let (mut dangling, mut has_repeats) = (Vec::new(), false);
+        for node in self.entries("network", "net") {
+            let net = nets.declare(node.atom(0)?.name()?, &mut self.board);
+            let mut seen = HashSet::new();
+            for reference in
+                node.lists().filter(|list| list.is_any(&["pins", "order"])).flat_map(Node::atoms)
+            {
+                let Some(pads) = finder.find(reference.text()) else {
+                    dangling.push(reference);
+                    continue;
+                };
+                let is_repeated = pads[0].0 != pads[pads.len() - 1].0;
+                if is_repeated && !std::mem::replace(&mut has_repeats, true) {
+                    self.warnings.push(reference.error(format!(
+                        "several parts share the name in `{}`, so their pins are given to nets in order; give each part its own reference",
+                        reference.text()
+                    )));
+                }
+                if seen.insert(pads[0].1) || is_repeated {
+                    self.connect(reference, pads, net)?;
+                }
+            }
+        }
+        match dangling.first() {
+            None => Ok(nets),
+            Some(first) => {
+                let names: Vec<&str> = dangling.iter().map(|reference| reference.text()).collect();
+                Err(first.error(format!(
+                    "{} pin references name no pin of any placed part: {}",
+                    names.len(),
+                    list_some(&names, 5)
+                )))
+            }
+        }
+    }
+
+    /// Gives `net` the pads of the first part whose pin is still free.
+    fn connect(&mut self, reference: Node, pads: &[(usize, PadId)], net: NetId) -> Result<()> {
+        let net_of = |pad: PadId| self.board.pads[pad.index()].net;
+        let free = &pads[pads.partition_point(|&(_, pad)| net_of(pad).is_some())..];
+        if let (None, Some(other)) = (free.first(), net_of(pads[0].1).filter(|&other| other != net))
+        {
+            let [first, second] = [other, net].map(|net| &self.board.nets[net.index()].name);
+            return Err(reference.error(format!(
+                "pin {} is in two nets, `{first}` and `{second}`",
+                reference.text()
+            )));
+        }
+        for (_, pad) in free.iter().take_while(|(part, _)| *part == free[0].0) {
+            self.board.pads[pad.index()].net = Some(net);
+        }
+        Ok(())
+    }
+}
+
+struct PinFinder<'a> {
+    pins: &'a Pins<'a>,
+    quote: char,
+    /// Built only for a design whose references do not match exactly.
+    folded: OnceCell<Names<&'a [(usize, PadId)]>>,
+}
+
+impl<'a> PinFinder<'a> {
+    /// No real name has more hyphens, and each one costs a look-up.
+    const MOST_HYPHENS: usize = 32;
+
+    /// Part and pin names may both hold hyphens, so each one is tried as the split.
+    fn find(&self, reference: &'a str) -> Option<&'a [(usize, PadId)]> {
+        let unquoted = |half: &'a str| {
+            half.strip_prefix(self.quote)
+                .and_then(|rest| rest.strip_suffix(self.quote))
+                .unwrap_or(half)
+        };
+        let mut splits = reference
+            .match_indices('-')
+            .take(Self::MOST_HYPHENS)
+            .map(|(at, _)| (unquoted(&reference[..at]), unquoted(&reference[at + 1..])));
+        let exact = splits.clone().find_map(|split| self.pins.get(&split)).map(Vec::as_slice);
+        exact.or_else(|| {
+            let folded = self.folded.get_or_init(|| {
+                let mut folded = Names::default();
+                for ((part, pin), pads) in self.pins {
+                    folded.entry(&format!("{part}\n{pin}"), || pads.as_slice());
+                }
+                folded
+            });
+            splits.find_map(|(part, pin)| folded.get(&format!("{part}\n{pin}")).copied())
+        })
+    }
+}
