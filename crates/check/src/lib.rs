@@ -23,4 +23,4 @@ pub use pour::{Island, fill};
 pub use report::{Missing, Report, check, missing};
 pub use scene::Thing;
 pub use spacing::{faults, new_faults};
-pub use spanning::spanning_tree;
+pub use spanning::{Sets, spanning_tree};

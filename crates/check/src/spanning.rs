@@ -7,13 +7,15 @@ use tracelane_board::Point;
 const FEW: usize = 16;
 
 /// Union-find. A set is named by its smallest member.
-pub(crate) struct Sets(Vec<usize>);
+pub struct Sets(Vec<usize>);
 
 impl Sets {
+    /// `count` members, each in a set of its own.
     pub fn new(count: usize) -> Self {
         Self((0..count).collect())
     }
 
+    /// The lowest member of the set that `member` is in.
     pub fn find(&mut self, mut member: usize) -> usize {
         while self.0[member] != member {
             self.0[member] = self.0[self.0[member]];

@@ -6,9 +6,26 @@
 mod engine;
 mod options;
 mod outcome;
+mod pcb;
 mod progress;
 mod tuning;
 
 pub use options::{Angles, Axis, Effort, Options, Strategy};
 pub use outcome::{Cause, Neck, Open, Outcome};
 pub use progress::{Observer, Progress, Stage};
+
+/// Routes the chosen nets of `board`. The result has passed the exact check.
+pub fn route(
+    board: &tracelane_board::Board,
+    options: &Options,
+    observer: &dyn Observer,
+) -> Outcome {
+    pcb::route(board, options, observer)
+}
+
+/// Property tests draw the same cases on every run.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
+}

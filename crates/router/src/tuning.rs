@@ -5,3 +5,97 @@
 pub(crate) fn batch_size(jobs: usize) -> usize {
     (jobs / 8).clamp(2, 256)
 }
+
+use tracelane_board::{MM, Nm, UM};
+
+use crate::Effort;
+use crate::engine::Terms;
+use crate::pcb::{Manners, Plan};
+
+macro_rules! knob {
+    ($name:literal, $default:expr) => {{
+        static VALUE: std::sync::LazyLock<f64> = std::sync::LazyLock::new(|| {
+            std::env::var($name).ok().and_then(|v| v.parse().ok()).unwrap_or($default as f64)
+        });
+        *VALUE
+    }};
+}
+pub(crate) use knob;
+
+pub(crate) const NODES_PER_TRACK: Nm = 2;
+pub(crate) const PITCH_SPARE: Nm = 200;
+pub(crate) const PITCH_RANGE: (Nm, Nm) = (10 * UM, 900 * UM);
+pub(crate) const FINEST_LEVEL: u8 = 2;
+pub(crate) const MOST_BINS: usize = 1 << 20;
+pub(crate) const MOST_TILES: usize = 1 << 14;
+pub(crate) const VIA_TO_OWN_PAD: Nm = 100 * UM;
+pub(crate) const TRACK_NUDGE: f64 = 0.55;
+pub(crate) const VIA_NUDGE: f64 = 0.72;
+pub(crate) const NUDGE_MARGIN: f64 = 1.0 / 16.0;
+pub(crate) const STUB_REACH: f64 = 0.8;
+pub(crate) const UNITS_PER_PITCH: f64 = 64.0;
+pub(crate) const BUCKET_SHIFT: u32 = 3;
+pub(crate) const HIGHEST_TOLL: f32 = 16_000.0;
+pub(crate) const NECK_FACTOR: f64 = 6.0;
+pub(crate) const AGAINST_PREFERENCE: f64 = 2.0;
+pub(crate) const LAST_RESORTS: [Plan; 5] = [
+    Plan { level: 1, neck: 0, manners: Manners::Kept },
+    Plan { level: 1, neck: 1, manners: Manners::Kept },
+    Plan { level: 1, neck: 2, manners: Manners::EdgeWaived },
+    Plan { level: 2, neck: 2, manners: Manners::EdgeWaived },
+    Plan { level: 2, neck: 2, manners: Manners::Waived },
+];
+pub(crate) fn via_cost() -> Nm {
+    (knob!("VIA", 6) * MM as f64) as Nm
+}
+pub(crate) fn corner_cost() -> f64 {
+    knob!("CORNER", 0.4)
+}
+pub(crate) fn history_step() -> f32 {
+    knob!("HIST", 6) as f32
+}
+pub(crate) fn history_radius() -> f64 {
+    knob!("HRAD", 1.6)
+}
+pub(crate) fn nudged_toll() -> f32 {
+    knob!("NUDGED", 4) as f32
+}
+pub(crate) fn via_toll_pitches() -> f64 {
+    knob!("VTOLL", 4)
+}
+pub(crate) fn first_try_budget() -> u64 {
+    knob!("FIRST", 10000) as u64
+}
+pub(crate) fn window_share() -> f64 {
+    knob!("WSHARE", 0.2)
+}
+pub(crate) fn greed() -> f32 {
+    knob!("GREED", 1.25) as f32
+}
+pub(crate) fn margin_after(rip_ups: u32) -> Nm {
+    (knob!("MARGIN", 24) + knob!("MGROW", 3) * f64::from(rip_ups)) as Nm
+}
+pub(crate) fn plan_after(rip_ups: u32) -> Plan {
+    let past = |count: f64| u8::from(f64::from(rip_ups) >= count);
+    Plan {
+        level: past(knob!("L1", 16)) + past(knob!("L2", 60)),
+        neck: past(knob!("N1", 24)) + past(knob!("N2", 32)),
+        manners: if past(knob!("EDGE", 28)) == 1 { Manners::EdgeWaived } else { Manners::Kept },
+    }
+}
+pub(crate) fn jitter(seed: u64, job: u64) -> i64 {
+    if seed == 0 {
+        return 64;
+    }
+    48 + ((seed.wrapping_mul(0x9E37_79B9_7F4A_7C15) ^ job).wrapping_mul(0xBF58_476D_1CE4_E5B9)
+        >> 59) as i64
+}
+pub(crate) fn terms(_effort: Effort) -> Terms {
+    Terms {
+        first_price: knob!("P0", 3) as f32,
+        price_growth: knob!("PG", 1.3) as f32,
+        highest_price: knob!("PMAX", 40) as f32,
+        patience: knob!("PATIENCE", 40) as u32,
+        budget: (knob!("BUDGET", 200) * 1e6) as u64,
+    }
+}

@@ -1,0 +1,171 @@
+//! The last step: the exact check has the final word, and what it finds open is explained.
+
+use tracelane_board::{Board, Kind, NetId, Nm, Origin, PadId, Point, Routing};
+use tracelane_check::{Missing, Thing};
+
+use super::PcbEngine;
+use super::fabric::Pcb;
+use super::route::Route;
+use super::search::parts;
+use super::space::Fixed;
+use crate::engine::{Conflict, Fabric, Job, Turn};
+use crate::{Cause, Neck, Open, Outcome};
+
+/// How many walls are named for a pad that is walled in.
+const WALLS_NAMED: usize = 3;
+
+pub(super) fn outcome(engine: &mut PcbEngine) -> Outcome {
+    let pcb = &engine.fabric;
+    let board = pcb.board;
+    let routing = without_faults(board, pcb.routing());
+    let islands = tracelane_check::fill(board, &routing);
+    let mut missing =
+        tracelane_check::missing(board, &tracelane_check::groups(board, &routing, &islands));
+    let job_of = |net: NetId| pcb.jobs.binary_search_by_key(&net, |job| job.net).ok();
+    missing.retain(|link| job_of(link.net).is_some());
+    let by_net: Vec<&[Missing]> = missing.chunk_by(|a, b| a.net == b.net).collect();
+    let stopped = engine.observer.should_stop();
+    let open = engine.in_parallel(&by_net, |pcb, worker, links| {
+        let Some(job) = job_of(links[0].net) else { return Vec::new() };
+        // The route that the net would take if it could overlap others shows who is in its way.
+        let wish = pcb.search(worker, job, Turn { price: Some(8.0), conflicts: &[], rip_ups: 0 });
+        let conflicts = pcb.conflicts_of(job, &wish);
+        links.iter().map(|link| explain(pcb, job, link, &wish, &conflicts, stopped)).collect()
+    });
+    Outcome {
+        necks: necks(board, &routing),
+        routing,
+        open: open.concat(),
+        congestion: pcb.history.hot_spots(),
+        expansions: engine.work(),
+        stopped,
+    }
+}
+
+/// Copper that the checker faults is never handed on, whatever the router believes.
+fn without_faults(board: &Board, mut routing: Routing) -> Routing {
+    let mut faulty: Vec<Thing> =
+        tracelane_check::new_faults(board, &routing).iter().map(|fault| fault.thing).collect();
+    faulty.sort_unstable();
+    let (mut tracks, mut vias) = ((0..).map(Thing::NewTrack), (0..).map(Thing::NewVia));
+    routing
+        .tracks
+        .retain(|_| tracks.next().is_some_and(|thing| faulty.binary_search(&thing).is_err()));
+    routing.vias.retain(|_| vias.next().is_some_and(|thing| faulty.binary_search(&thing).is_err()));
+    routing
+}
+
+fn explain(
+    pcb: &Pcb,
+    job: Job,
+    link: &Missing,
+    wish: &Route,
+    conflicts: &[Conflict],
+    stopped: bool,
+) -> Open {
+    let (board, net) = (pcb.board, &pcb.jobs[job]);
+    let centre = |pad: PadId| board.pads[pad.index()].centre;
+    let open = |cause: Cause, place: Point| Open { net: link.net, pads: link.pads, cause, place };
+    for pad in link.pads {
+        if !board.contains(centre(pad)) {
+            return open(Cause::OffBoard(pad), centre(pad));
+        }
+        if !board.pads[pad.index()].layers().intersects(net.layers) {
+            return open(Cause::NoLayer(pad), centre(pad));
+        }
+    }
+    let middle = centre(link.pads[0]).towards(centre(link.pads[1]), 0.5);
+    if stopped {
+        return open(Cause::Stopped, middle);
+    }
+    let parts = parts(net, wish);
+    let is_walled_in = |pad: &PadId| {
+        let terminal = net.terminals.iter().position(|first| first == pad);
+        terminal.is_some_and(|terminal| {
+            wish.walled_in.iter().any(|&stuck| parts[stuck as usize] == parts[terminal])
+        })
+    };
+    let rivalries = conflicts.iter().filter(|conflict| conflict.rival.is_some());
+    let nearest = rivalries.min_by_key(|conflict| conflict.place.distance(middle) as Nm);
+    match (link.pads.into_iter().find(is_walled_in), nearest) {
+        (None, Some(nearest)) => {
+            let on_that_wire = conflicts.iter().filter(|conflict| conflict.part == nearest.part);
+            let mut rivals: Vec<NetId> =
+                on_that_wire.filter_map(|conflict| Some(pcb.jobs[conflict.rival?].net)).collect();
+            rivals.sort_unstable();
+            rivals.dedup();
+            open(Cause::Congestion(rivals), nearest.place)
+        }
+        (None, None) if wish.walled_in.is_empty() => open(Cause::Congestion(Vec::new()), middle),
+        (pad, _) => {
+            let pad = pad.unwrap_or(link.pads[0]);
+            open(Cause::WalledIn { pad, walls: walls(pcb, job, pad) }, centre(pad))
+        }
+    }
+}
+
+fn walls(pcb: &Pcb, job: Job, pad: PadId) -> Vec<String> {
+    let pad = &pcb.board.pads[pad.index()];
+    let mut names = Vec::new();
+    for fixed in pcb.space.fixed_around(pad.centre) {
+        let in_the_way =
+            fixed.party.net != Some(pcb.jobs[job].net) && fixed.layers.intersects(pad.layers());
+        let name = name(pcb.board, fixed);
+        if in_the_way && !names.contains(&name) && names.len() < WALLS_NAMED {
+            names.push(name);
+        }
+    }
+    names
+}
+
+fn name(board: &Board, fixed: &Fixed) -> String {
+    let of_net = || {
+        fixed.party.net.map_or(String::new(), |net| format!(" of {}", board.nets[net.index()].name))
+    };
+    match fixed.origin {
+        Origin::Pad(pad) => format!("pad {}", board.pads[pad.index()].name),
+        Origin::Track(_) => format!("an existing track{}", of_net()),
+        Origin::Via(_) => format!("an existing via{}", of_net()),
+        Origin::Outline => "the board edge".to_owned(),
+        Origin::Obstacle(index) => {
+            let kind = match fixed.party.kind {
+                Kind::Keepout(_) => "a keepout",
+                Kind::BareHole => "a hole",
+                Kind::Edge => "the board edge",
+                _ => "copper artwork",
+            };
+            match board.obstacles[index as usize].name.as_str() {
+                "" => kind.to_owned(),
+                name => format!("{kind} ({name})"),
+            }
+        }
+    }
+}
+
+/// The stretches of track that are narrower than their class.
+fn necks(board: &Board, routing: &Routing) -> Vec<Neck> {
+    let mut necks: Vec<Neck> = Vec::new();
+    let mut last_end = None;
+    for track in &routing.tracks {
+        let Some(net) =
+            track.net.filter(|&net| track.width < board.class_of(net).width_on(track.layer))
+        else {
+            continue;
+        };
+        let length = track.length() as Nm;
+        match necks.last_mut().filter(|_| last_end == Some((net, track.layer, track.from))) {
+            Some(neck) => {
+                (neck.width, neck.length) = (neck.width.min(track.width), neck.length + length)
+            }
+            None => necks.push(Neck {
+                net,
+                layer: track.layer,
+                place: track.from,
+                width: track.width,
+                length,
+            }),
+        }
+        last_end = Some((net, track.layer, track.to));
+    }
+    necks
+}

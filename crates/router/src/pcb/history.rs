@@ -1,0 +1,80 @@
+//! Where nets have fought before, on the coarsest grid.
+
+use rustc_hash::FxHashMap;
+use tracelane_board::{Nm, Point, Rect};
+
+use super::grid::{AREA, Grid, SIDE, TileAt};
+
+/// A copper layer, or the plane on which vias are placed.
+pub(crate) type Plane = u8;
+/// The plane on which vias are placed.
+pub(crate) const VIA_PLANE: Plane = u8::MAX;
+
+/// How often each place has been in conflict.
+pub(crate) struct History {
+    grid: Grid,
+    tiles: FxHashMap<(TileAt, Plane), Box<[u8; AREA]>>,
+}
+
+impl History {
+    pub fn new(grid: Grid) -> Self {
+        Self { grid, tiles: FxHashMap::default() }
+    }
+
+    /// Counts one more conflict at every node within `radius` of `place`.
+    pub fn add(&mut self, plane: Plane, place: Point, radius: Nm) {
+        let zone = Rect::at(place).grown(radius);
+        for tile in self.grid.tiles_over(zone) {
+            let counts = self.tiles.entry((tile, plane)).or_insert_with(|| Box::new([0; AREA]));
+            let (corner, pitch) = (self.grid.corner(tile), self.grid.pitch);
+            let span = |from: Nm, to: Nm| (from / pitch).max(0)..=(to / pitch).min(SIDE as Nm - 1);
+            for row in span(zone.min.y - corner.y, zone.max.y - corner.y) {
+                for column in span(zone.min.x - corner.x, zone.max.x - corner.x) {
+                    if (corner + Point::new(column * pitch, row * pitch)).distance(place)
+                        <= radius as f64
+                    {
+                        let count = &mut counts[row as usize * SIDE + column as usize];
+                        *count = count.saturating_add(1);
+                    }
+                }
+            }
+        }
+    }
+
+    /// The counts at the nodes of a tile of any level, unless all are zero.
+    pub fn of(&self, plane: Plane, tile: TileAt, level: u8) -> Option<[u8; AREA]> {
+        let counts = self.tiles.get(&((tile.0 >> level, tile.1 >> level), plane))?;
+        if level == 0 {
+            return Some(**counts);
+        }
+        let coarse = |tile: i32, node: usize| ((tile as usize * SIDE + node) >> level) % SIDE;
+        Some(std::array::from_fn(|node| {
+            counts[coarse(tile.1, node / SIDE) * SIDE + coarse(tile.0, node % SIDE)]
+        }))
+    }
+
+    pub fn clear(&mut self) {
+        self.tiles.clear();
+    }
+
+    /// The worst place in each quarter of a tile, weighted from 0 to 1.
+    pub fn hot_spots(&self) -> Vec<(Point, f32)> {
+        let mut worst = std::collections::BTreeMap::new();
+        for ((tile, _), counts) in &self.tiles {
+            for (node, &count) in counts.iter().enumerate().filter(|(_, count)| **count > 0) {
+                let (column, row) = (node % SIDE, node / SIDE);
+                let place = self.grid.corner(*tile)
+                    + Point::new(column as Nm * self.grid.pitch, row as Nm * self.grid.pitch);
+                let entry = worst
+                    .entry((*tile, 2 * column / SIDE, 2 * row / SIDE))
+                    .or_insert((count, place));
+                *entry = (count, place).max(*entry);
+            }
+        }
+        let top = worst.values().map(|(count, _)| *count).max().unwrap_or(1);
+        worst
+            .into_values()
+            .map(|(count, place)| (place, f32::from(count) / f32::from(top)))
+            .collect()
+    }
+}

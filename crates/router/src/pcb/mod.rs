@@ -1,0 +1,47 @@
+//! The router for circuit boards. [`route`] shows the whole pipeline.
+
+mod explain;
+mod fabric;
+mod grid;
+mod history;
+mod net;
+mod route;
+mod search;
+mod space;
+mod tariff;
+
+pub(crate) use search::Plan;
+pub(crate) use space::Manners;
+use tracelane_board::{Board, Routing};
+
+use crate::engine::{Engine, Fabric, Job};
+use crate::{Observer, Options, Outcome, Strategy, tuning};
+use fabric::Pcb;
+
+type PcbEngine<'a> = Engine<'a, Pcb<'a>>;
+
+pub(crate) fn route(board: &Board, options: &Options, observer: &dyn Observer) -> Outcome {
+    let groups = tracelane_check::groups(board, &Routing::default(), &[]);
+    let pcb = Pcb::new(board, options, observer, &groups, &[]);
+    let order = order(&pcb);
+    let mut engine = Engine::new(pcb, order.len(), observer);
+    match options.strategy {
+        Strategy::Lee => engine.route_in_order(&order),
+        Strategy::Negotiate => {
+            let stripped = engine.negotiate(&order, &tuning::terms(options.effort));
+            engine.route_in_order(&stripped);
+        }
+    }
+    explain::outcome(&mut engine)
+}
+
+/// Small nets first: they have the fewest ways round.
+fn order(pcb: &Pcb) -> Vec<Job> {
+    let mut jobs: Vec<Job> = (0..pcb.jobs.len()).collect();
+    jobs.sort_by_cached_key(|&job| {
+        let extent = pcb.jobs[job].extent();
+        (extent.width() + extent.height()) as f64 as i64
+            * tuning::jitter(pcb.options.seed, job as u64)
+    });
+    jobs
+}

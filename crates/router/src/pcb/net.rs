@@ -1,0 +1,190 @@
+//! What a net has to join: terminals, which are its pads and whatever already connects to them.
+
+use std::sync::Arc;
+
+use tracelane_board::{Board, ClassId, Kind, LayerId, LayerSet, NetId, Nm, PadId, Point, Rect};
+use tracelane_check::{Group, Island, Thing};
+
+use super::route::{Corner, Route};
+use super::space::{Pen, Piece, Solid, Space};
+use crate::Options;
+
+/// A piece of fixed copper on which a wire may end.
+pub(crate) struct Site {
+    pub terminal: u32,
+    pub layers: LayerSet,
+    pub bounds: Rect,
+    pub face: Face,
+}
+
+/// The shape of a site.
+pub(crate) enum Face {
+    Pad {
+        solid: Solid,
+        /// Where tracks should end, if that lies on this shape.
+        centre: Option<Point>,
+        /// Whether part of it may lie off the board.
+        overhangs: bool,
+    },
+    /// The centre line of a track, or the centre of a via.
+    Line(Point, Point),
+    Island(Arc<Island>),
+}
+
+/// A net to route.
+pub(crate) struct NetJob {
+    pub net: NetId,
+    /// The first class with the same rules as the net's own, so that such nets share tiles.
+    pub class: ClassId,
+    /// The layers that its tracks may use.
+    pub layers: LayerSet,
+    /// A pad of each terminal.
+    pub terminals: Vec<PadId>,
+    pub sites: Vec<Site>,
+}
+
+impl NetJob {
+    /// A job with no terminals yet.
+    pub fn new(board: &Board, options: &Options, net: NetId, class: ClassId) -> Self {
+        let signal =
+            board.all_layers().iter().filter(|layer| !board.layers[layer.index()].is_plane);
+        let allowed = options.layers.unwrap_or_else(|| signal.collect());
+        let layers = allowed & board.all_layers() & board.rules.class(class).layers;
+        Self { net, class, layers, terminals: Vec::new(), sites: Vec::new() }
+    }
+
+    /// Makes a terminal of each group that holds a pad. Old routes no longer fit.
+    pub fn set_terminals(
+        &mut self,
+        board: &Board,
+        space: &Space,
+        groups: &[Group],
+        islands: &[Arc<Island>],
+    ) {
+        self.terminals.clear();
+        self.sites.clear();
+        for (group, terminal) in groups.iter().filter(|group| !group.pads.is_empty()).zip(0..) {
+            self.terminals.push(group.pads[0]);
+            let mut add =
+                |layers, bounds, face| self.sites.push(Site { terminal, layers, bounds, face });
+            for pad in group.pads.iter().map(|id| &board.pads[id.index()]) {
+                for (layers, shape) in &pad.shapes {
+                    let bounds = shape.bounds();
+                    let centre =
+                        [pad.centre, bounds.centre()].into_iter().find(|&at| shape.contains(at));
+                    let mut edges =
+                        space.fixed_over(bounds).filter(|fixed| fixed.party.kind == Kind::Edge);
+                    let overhangs = edges.any(|edge| edge.solid.bounds().intersects(bounds));
+                    if overhangs || board.contains(bounds.centre()) {
+                        add(
+                            *layers,
+                            bounds,
+                            Face::Pad { solid: Solid::new(shape), centre, overhangs },
+                        );
+                    }
+                }
+            }
+            for member in &group.members {
+                match *member {
+                    Thing::ExistingTrack(index) => {
+                        let track = &board.existing.tracks[index as usize];
+                        let bounds = Rect::spanning(track.from, track.to);
+                        add(LayerSet::only(track.layer), bounds, Face::Line(track.from, track.to));
+                    }
+                    Thing::ExistingVia(index) => {
+                        let via = &board.existing.vias[index as usize];
+                        add(
+                            board.rules.via_style(via.style).layers,
+                            Rect::at(via.at),
+                            Face::Line(via.at, via.at),
+                        );
+                    }
+                    Thing::Island(index) => {
+                        let island = &islands[index as usize];
+                        add(
+                            LayerSet::only(island.layer),
+                            island.bounds(),
+                            Face::Island(Arc::clone(island)),
+                        );
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    /// The box around the net's pads.
+    pub fn extent(&self) -> Rect {
+        let pads = self.sites.iter().filter(|site| matches!(site.face, Face::Pad { .. }));
+        pads.map(|site| site.bounds).reduce(Rect::union).unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn track_pen(&self, layer: LayerId, width: Nm) -> Pen {
+        let (layers, radius) = (LayerSet::only(layer), ((width + 1) / 2) as i32);
+        Pen { net: Some(self.net), class: self.class, layers, radius, drill_radius: None }
+    }
+
+    #[inline]
+    pub fn track(&self, layer: LayerId, width: Nm, from: Point, to: Point) -> Piece {
+        Piece { pen: self.track_pen(layer, width), from, to }
+    }
+
+    /// `None` if the net may not use vias.
+    #[inline]
+    pub fn via_pen(&self, board: &Board) -> Option<Pen> {
+        let style = board.rules.via_style(board.rules.class(self.class).via?);
+        Some(Pen {
+            net: Some(self.net),
+            class: self.class,
+            layers: style.layers & board.all_layers(),
+            radius: ((style.diameter + 1) / 2) as i32,
+            drill_radius: Some(((style.drill + 1) / 2) as i32),
+        })
+    }
+
+    /// The track or via between two neighbouring corners.
+    #[inline]
+    pub fn piece(&self, board: &Board, from: Corner, to: Corner) -> Piece {
+        let via = (from.layer != to.layer).then(|| self.via_pen(board)).flatten();
+        Piece {
+            pen: via.unwrap_or_else(|| self.track_pen(to.layer, to.width)),
+            from: from.at,
+            to: to.at,
+        }
+    }
+
+    /// Every track and via of `route`, with the index of its wire.
+    pub fn pieces<'a>(
+        &'a self,
+        board: &'a Board,
+        route: &'a Route,
+    ) -> impl Iterator<Item = (u32, Piece)> + 'a {
+        route.wires.iter().zip(0..).flat_map(move |(wire, index)| {
+            wire.steps().map(move |(from, to)| (index, self.piece(board, from, to)))
+        })
+    }
+}
+
+/// For each class, the first one with the same rules.
+pub(crate) fn equivalent_classes(board: &Board) -> Vec<ClassId> {
+    let rules = &board.rules;
+    let mut named = vec![false; rules.classes.len()];
+    let selectors = rules.clearance_rules.iter().flat_map(|rule| &rule.between);
+    selectors.flat_map(|selector| &selector.classes).for_each(|class| named[class.index()] = true);
+    let mut first = rustc_hash::FxHashMap::default();
+    let classes = rules.classes.iter().zip(named).zip(0..);
+    classes
+        .map(|((class, named), id)| {
+            let key = (
+                class.width,
+                &class.layer_widths,
+                class.min_width,
+                class.clearance,
+                class.via,
+                class.layers,
+            );
+            if named { ClassId(id) } else { *first.entry(key).or_insert(ClassId(id)) }
+        })
+        .collect()
+}

@@ -1,0 +1,118 @@
+//! How a wire gets from the grid to copper that lies off it.
+
+use tracelane_board::geometry::nearest_on_segment;
+use tracelane_board::{LayerId, Nm, Point};
+use tracelane_maze::{Cost, Node};
+
+use super::field::{BLOCKED, Field, Outlook};
+use super::landing::{Landing, On};
+use super::tile::lines;
+use crate::pcb::grid::{AREA, SIDE};
+use crate::pcb::net::Face;
+use crate::pcb::space::Solid;
+use crate::tuning::{STUB_REACH, UNITS_PER_PITCH};
+
+/// A node from which a landing is reached.
+#[derive(Clone, Copy)]
+pub(super) struct Access {
+    pub node: Node,
+    /// The landing's place in the list that was searched.
+    pub landing: u32,
+    /// Where on the landing the wire ends.
+    pub anchor: Point,
+    pub cost: Cost,
+    /// The node is on the copper already, so the stub to `anchor` is only for looks.
+    pub stub_optional: bool,
+}
+
+impl Field {
+    /// Adds every way of reaching `landing` from the nodes of `slot`.
+    pub(super) fn find_access(
+        &self,
+        outlook: &Outlook,
+        slot: u32,
+        (index, landing): (u32, &Landing),
+        found: &mut Vec<Access>,
+    ) {
+        let grid = &outlook.grid;
+        let layer = LayerId(self.slots[slot as usize].plane);
+        if !landing.layers.contains(layer)
+            || !(outlook.job.layers.contains(layer) || landing.is_island())
+        {
+            return;
+        }
+        let corner = grid.corner(self.slots[slot as usize].at);
+        let zone = landing.bounds.grown(grid.pitch + grid.pitch / 4);
+        let span = |low: Nm, high: Nm| {
+            let rimmed = lines(low as f32, high as f32, grid.pitch as f32);
+            rimmed.start.max(1) - 1..rimmed.end.clamp(1, SIDE + 1) - 1
+        };
+        let columns = span(zone.min.x - corner.x, zone.max.x - corner.x);
+        let units_per_nm = UNITS_PER_PITCH / outlook.pcb.grid.pitch as f64;
+        for row in span(zone.min.y - corner.y, zone.max.y - corner.y) {
+            for column in columns.clone() {
+                let node = slot * AREA as u32 + (row * SIDE + column) as u32;
+                if self.toll(node) == BLOCKED {
+                    continue;
+                }
+                let at = self.position(grid, node);
+                let Some((anchor, stub_optional)) = anchor(outlook, landing, at) else { continue };
+                let stub =
+                    if stub_optional { Some(0.0) } else { stub_toll(outlook, layer, at, anchor) };
+                if let Some(toll) = stub {
+                    let cost =
+                        (at.distance(anchor) * units_per_nm + toll * UNITS_PER_PITCH) as Cost;
+                    found.push(Access { node, landing: index, anchor, cost, stub_optional });
+                }
+            }
+        }
+    }
+}
+
+/// Where a wire from `at` ends on `landing`, and whether it could as well end at `at`.
+#[inline]
+fn anchor(outlook: &Outlook, landing: &Landing, at: Point) -> Option<(Point, bool)> {
+    let reach = outlook.grid.pitch as f64 * STUB_REACH;
+    match landing.on {
+        On::Site(_, Face::Pad { solid, centre, overhangs }) => {
+            let inside = is_well_inside(solid, at);
+            let narrow =
+                landing.bounds.width().min(landing.bounds.height()) < 2 * outlook.grid.pitch;
+            let anchor = if inside {
+                centre.unwrap_or(at)
+            } else {
+                centre.filter(|_| narrow && solid.gap_to_point(at) <= reach)?
+            };
+            (!overhangs || outlook.pcb.board.contains(at)).then_some((anchor, inside))
+        }
+        On::Site(_, Face::Island(island)) => island.contains(at).then_some((at, true)),
+        On::Site(_, &Face::Line(from, to)) | On::Wire { from, to, .. } => {
+            let anchor = nearest_on_segment(at, from, to);
+            let reach = if from == to { reach } else { reach * 0.7 };
+            ((anchor - at).dot(anchor - at) <= reach * reach).then_some((anchor, false))
+        }
+    }
+}
+
+/// Rounded pads are measured by a fit that may be some micrometres too large.
+fn is_well_inside(solid: &Solid, at: Point) -> bool {
+    const DEPTH: Nm = 10_000;
+    let gap = solid.gap_to_point(at);
+    gap <= 0.0 && gap <= -(DEPTH.min(solid.radius()) as f64)
+}
+
+/// The extra price of the stub from `at` to `anchor`, or `None` if it may not be laid.
+fn stub_toll(outlook: &Outlook, layer: LayerId, at: Point, anchor: Point) -> Option<f64> {
+    if at == anchor {
+        return Some(0.0);
+    }
+    let space = &outlook.pcb.space;
+    let stub = outlook.job.track(layer, outlook.width(layer, true), at, anchor);
+    if space.fixed_against(stub, outlook.plan.manners).next().is_some() {
+        None
+    } else if space.routed_against(stub).next().is_some() {
+        outlook.price.map(|price| 2.0 * f64::from(price))
+    } else {
+        Some(0.0)
+    }
+}

@@ -1,0 +1,88 @@
+//! The copper that a net already has, fixed or routed, sorted into its connected parts.
+
+use tracelane_board::{Board, LayerSet, Point, Rect};
+use tracelane_check::Sets;
+
+use crate::pcb::net::{Face, NetJob};
+use crate::pcb::route::{End, Route};
+
+/// Something that a new wire may start or end on.
+#[derive(Clone, Copy)]
+pub(super) struct Landing<'a> {
+    /// The connected part that it belongs to, named by its first terminal.
+    pub part: u32,
+    pub layers: LayerSet,
+    pub bounds: Rect,
+    pub on: On<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum On<'a> {
+    Site(u32, &'a Face),
+    Wire { wire: u32, step: u32, from: Point, to: Point },
+}
+
+impl Landing<'_> {
+    /// The centre line, if it is a track or via.
+    pub fn line(&self) -> Option<(Point, Point)> {
+        match self.on {
+            On::Wire { from, to, .. } | On::Site(_, &Face::Line(from, to)) => Some((from, to)),
+            On::Site(..) => None,
+        }
+    }
+
+    pub fn is_island(&self) -> bool {
+        matches!(self.on, On::Site(_, Face::Island(_)))
+    }
+
+    /// The point of it that a wire from `point` would head for.
+    #[inline]
+    pub fn nearest(&self, point: Point) -> Point {
+        match self.line() {
+            Some((from, to)) => tracelane_board::geometry::nearest_on_segment(point, from, to),
+            None if self.is_island() => self.bounds.nearest(point),
+            None => self.bounds.centre(),
+        }
+    }
+}
+
+/// The part that each terminal, and then each wire, belongs to.
+pub(crate) fn parts(job: &NetJob, route: &Route) -> Vec<u32> {
+    let first_wire = job.terminals.len();
+    let mut sets = Sets::new(first_wire + route.wires.len());
+    for (index, wire) in route.wires.iter().enumerate() {
+        for end in wire.ends {
+            if let End::Site(site) = end {
+                sets.join(first_wire + index, job.sites[site as usize].terminal as usize);
+            }
+        }
+    }
+    for pair in route.arms().windows(2).filter(|pair| pair[0].place == pair[1].place) {
+        sets.join(first_wire + pair[0].wire, first_wire + pair[1].wire);
+    }
+    (0..first_wire + route.wires.len()).map(|member| sets.find(member) as u32).collect()
+}
+
+/// Every landing of the net, given its [`parts`].
+pub(super) fn landings<'a>(
+    board: &Board,
+    job: &'a NetJob,
+    route: &Route,
+    parts: &[u32],
+) -> Vec<Landing<'a>> {
+    let sites = job.sites.iter().zip(0..).map(|(site, index)| Landing {
+        part: parts[site.terminal as usize],
+        layers: site.layers,
+        bounds: site.bounds,
+        on: On::Site(index, &site.face),
+    });
+    let wires = route.wires.iter().zip(0..).flat_map(|(wire, index)| {
+        wire.steps().zip(0..).map(move |((from, to), step)| Landing {
+            part: parts[job.terminals.len() + index as usize],
+            layers: job.piece(board, from, to).pen.layers,
+            bounds: Rect::spanning(from.at, to.at),
+            on: On::Wire { wire: index, step, from: from.at, to: to.at },
+        })
+    });
+    sites.chain(wires).collect()
+}

@@ -1,0 +1,453 @@
+//! One search: the field as a terrain for the wavefront, and the path that comes of it.
+
+use tracelane_board::{LayerId, LayerSet, Nm, Point, Rect};
+use tracelane_maze::{Cost, Node, Reached, Terrain, Wave};
+
+use super::access::Access;
+use super::field::{BLOCKED, Field, OUTSIDE, Outlook, PLAIN, UNLINKED, VIA_LINK};
+use super::landing::{Landing, On};
+use crate::Angles;
+use crate::pcb::grid::{AREA, SIDE, STEPS, TileAt};
+use crate::pcb::history::{Plane, VIA_PLANE};
+use crate::pcb::net::Face;
+use crate::pcb::route::Corner;
+use crate::pcb::space::Pen;
+use crate::tuning::{self, BUCKET_SHIFT, UNITS_PER_PITCH};
+
+/// The tag of a node that was not reached by a step; steps are tagged with their direction.
+const NO_DIRECTION: u8 = 8;
+/// Set in the tag of a step at neck width.
+const NECKED: u8 = 16;
+
+/// By node of a tile and direction: the link to follow, and the node that is reached there.
+static NEIGHBOURS: [[(u8, u8); 8]; AREA] = {
+    let mut table = [[(0, 0); 8]; AREA];
+    let mut entry = 0;
+    while entry < AREA * 8 {
+        let (node, (right, up), side) = (entry / 8, STEPS[entry % 8], SIDE as i32);
+        let (x, y) = (node as i32 % side + right + side, node as i32 / side + up + side);
+        table[node][entry % 8] =
+            ((y / side * 3 + x / side) as u8, (y % side * side + x % side) as u8);
+        entry += 1;
+    }
+    table
+};
+
+/// What a search is to do.
+pub(super) struct Errand<'a> {
+    pub sources: &'a [Landing<'a>],
+    pub targets: &'a [Landing<'a>],
+    pub window: Rect,
+    /// Paths that cost more, as a length, are of no interest.
+    pub ceiling: f64,
+    pub budget: u64,
+    /// The weight on the estimate. Above 1, searches are quicker and paths a little worse.
+    pub greed: f32,
+}
+
+/// A path from a source to a target, without the stubs at its ends.
+pub(super) struct Path {
+    pub corners: Vec<Corner>,
+    pub ends: [Access; 2],
+}
+
+/// Why there is no path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Failure {
+    /// The wave died out by itself.
+    Enclosed,
+    /// The wave died out, but had met the edge of the window.
+    Confined,
+    OverBudget,
+}
+
+pub(super) struct Search<'a> {
+    field: &'a mut Field,
+    outlook: &'a Outlook<'a>,
+    errand: &'a Errand<'a>,
+    /// Boxes that stand for the targets in estimates.
+    beacons: Vec<(Rect, LayerSet)>,
+    /// By layer and direction.
+    step_costs: Vec<[Cost; 8]>,
+    /// By the tag of the last step, and direction.
+    turn_costs: [[Cost; 8]; 16],
+    /// By the tag of the last step: a bit for each direction that may follow.
+    onward: [u8; 16],
+    via: Option<Pen>,
+    /// The layers that a via may lead to.
+    via_layers: LayerSet,
+    via_cost: Cost,
+    graze_toll: Option<Cost>,
+    greed: Cost,
+    ceiling: Cost,
+    met_window: bool,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(field: &'a mut Field, outlook: &'a Outlook<'a>, errand: &'a Errand<'a>) -> Self {
+        let Outlook { pcb, job, grid, .. } = outlook;
+        let units = |length: f64| (length * UNITS_PER_PITCH / pcb.grid.pitch as f64 + 0.5) as Cost;
+        let step = |(right, up): (i32, i32)| {
+            Point::new(Nm::from(right) * grid.pitch, Nm::from(up) * grid.pitch)
+        };
+        let step_costs = pcb
+            .board
+            .all_layers()
+            .iter()
+            .map(|layer| STEPS.map(|to| units(pcb.tariff.track(layer, step(to)))));
+        let eighths = |last: usize, next: usize| {
+            if last < 8 { last.abs_diff(next).min(8 - last.abs_diff(next)) } else { 0 }
+        };
+        let turn_cost = |eighths: usize| units(pcb.tariff.corner * [0.0, 1.0, 3.0][eighths.min(2)]);
+        let allowed = if pcb.options.angles == Angles::Square { 0b0101_0101 } else { u8::MAX };
+        let onward = |last: usize| {
+            (0..8).filter(|&next| eighths(last, next) <= 2).map(|next| 1_u8 << next).sum::<u8>()
+        };
+        let islands = errand.targets.iter().filter(|target| target.is_island());
+        let reachable = islands.fold(job.layers, |layers, island| layers | island.layers);
+        let via = job.via_pen(pcb.board);
+        field.search += 1;
+        Self {
+            field,
+            outlook,
+            errand,
+            beacons: beacons(errand.targets, 4 * pcb.grid.pitch),
+            step_costs: step_costs.collect(),
+            turn_costs: std::array::from_fn(|last| {
+                std::array::from_fn(|next| turn_cost(eighths(last, next)))
+            }),
+            onward: std::array::from_fn(|last| onward(last) & allowed),
+            via,
+            via_layers: via.map_or(LayerSet::NONE, |pen| pen.layers & reachable),
+            via_cost: units(pcb.tariff.via),
+            graze_toll: outlook.price.map(|price| (price * f32::from(PLAIN)) as Cost),
+            greed: (errand.greed * 16.0) as Cost,
+            ceiling: units(errand.ceiling).min(Cost::MAX / 2),
+            met_window: false,
+        }
+    }
+
+    pub fn run(mut self, wave: &mut Wave) -> Result<Path, Failure> {
+        wave.restart(BUCKET_SHIFT);
+        let starts = self.starts();
+        let mut seeds = Vec::new();
+        for start in starts {
+            let cost = start.cost + self.entry_cost(start.node);
+            if wave.cost_of(start.node).is_none_or(|known| cost < known) {
+                wave.seed(
+                    start.node,
+                    cost,
+                    NO_DIRECTION,
+                    self.weighted(self.field.cells[0][start.node as usize].estimate),
+                );
+                seeds.push(start);
+            }
+        }
+        let (before, budget) = (wave.expansions(), self.errand.budget);
+        let Some(found) = wave.spread(&mut self, budget) else {
+            return Err(match (wave.expansions() - before > budget, self.met_window) {
+                (true, _) => Failure::OverBudget,
+                (false, true) => Failure::Confined,
+                (false, false) => Failure::Enclosed,
+            });
+        };
+        let steps = wave.trace_back(found.node);
+        let start = seeds.iter().rfind(|seed| seed.node == steps[0].node);
+        let ends = start.zip(self.goal_at(found.node)).ok_or(Failure::Enclosed)?;
+        Ok(Path { corners: self.corners(&steps), ends: [*ends.0, *ends.1] })
+    }
+
+    fn starts(&mut self) -> Vec<Access> {
+        let (mut starts, grid, errand) = (Vec::new(), self.outlook.grid, self.errand);
+        for (source, index) in errand.sources.iter().zip(0..) {
+            let Some(zone) = source.bounds.grown(grid.pitch * 2).intersection(errand.window) else {
+                continue;
+            };
+            let layers = source.layers
+                & if source.is_island() { LayerSet::ALL } else { self.outlook.job.layers };
+            for at in grid.tiles_over(zone) {
+                let middle = grid.extent(at).centre();
+                if source.line().is_some()
+                    && source.nearest(middle).distance(middle) > grid.tile_size() as f64 * 0.75
+                {
+                    continue;
+                }
+                for layer in layers.iter() {
+                    let slot = self.open(at, layer.0);
+                    self.field.find_access(self.outlook, slot, (index, source), &mut starts);
+                }
+            }
+        }
+        starts
+    }
+
+    /// The slot of a tile, made ready for this search.
+    fn open(&mut self, at: TileAt, plane: Plane) -> u32 {
+        let slot = self.field.slot(self.outlook, at, plane);
+        let entry = &mut self.field.slots[slot as usize];
+        if entry.search != self.field.search {
+            entry.search = self.field.search;
+            entry.links = [UNLINKED; 10];
+            entry.links[4] = slot;
+            if plane != VIA_PLANE {
+                self.estimate(slot);
+                self.mark_goals(slot);
+            }
+        }
+        slot
+    }
+
+    #[cold]
+    fn link(&mut self, slot: usize, link: usize) -> u32 {
+        let (from, plane) = (self.field.slots[slot].at, self.field.slots[slot].plane);
+        let at = (from.0 + link as i32 % 3 - 1, from.1 + link as i32 / 3 - 1);
+        let (grid, window) = (&self.outlook.grid, self.errand.window);
+        let next = if link == VIA_LINK {
+            self.open(from, VIA_PLANE)
+        } else if !grid.extent(at).intersects(grid.area) {
+            OUTSIDE
+        } else if !grid.extent(at).intersects(window) {
+            self.met_window = true;
+            OUTSIDE
+        } else {
+            self.open(at, plane)
+        };
+        self.field.slots[slot].links[link] = next;
+        next
+    }
+
+    /// Fills in the octilinear distance from each node to the nearest target.
+    fn estimate(&mut self, slot: u32) {
+        let (grid, entry) = (&self.outlook.grid, &mut self.field.slots[slot as usize]);
+        let extent = grid.extent(entry.at);
+        let scale = (UNITS_PER_PITCH / self.outlook.pcb.grid.pitch as f64) as f32;
+        let diagonal = if self.outlook.pcb.options.angles == Angles::Square { 1.0 } else { 0.41 };
+        let octile =
+            |x: f32, y: f32| (if x > y { x } else { y }) * (1.0 - diagonal) + (x + y) * diagonal;
+        let via_left = |layers: LayerSet| {
+            if layers.contains(LayerId(entry.plane)) { 0 } else { self.via_cost }
+        };
+        let from_middle = |(beacon, layers): &(Rect, LayerSet)| {
+            let offset = beacon.nearest(extent.centre()) - extent.centre();
+            octile(offset.x.abs() as f32, offset.y.abs() as f32) * scale + via_left(*layers) as f32
+        };
+        let ranked = self.beacons.iter().map(|beacon| (from_middle(beacon), beacon));
+        let Some((least, nearest)) = ranked.clone().min_by(|a, b| a.0.total_cmp(&b.0)) else {
+            return;
+        };
+        // Far away the beacons of one target all look alike, and the nearest few will do.
+        let side = extent.width() as f32 * scale;
+        let spread = side * (2.0 * side / least.max(1.0)).min(1.0);
+        let mut estimates = [f32::MAX; AREA];
+        for (_, (beacon, layers)) in ranked.filter(|(distance, _)| *distance <= least + spread) {
+            let apart = |first: Nm, low: Nm, high: Nm| -> [f32; SIDE] {
+                let (low, high, pitch) =
+                    ((low - first) as f32, (high - first) as f32, grid.pitch as f32);
+                std::array::from_fn(|line| {
+                    (low - line as f32 * pitch).max(line as f32 * pitch - high).max(0.0) * scale
+                })
+            };
+            let across = apart(extent.min.x, beacon.min.x, beacon.max.x);
+            let extra = via_left(*layers) as f32;
+            for (row, y) in estimates.chunks_exact_mut(SIDE).zip(apart(
+                extent.min.y,
+                beacon.min.y,
+                beacon.max.y,
+            )) {
+                for (estimate, x) in row.iter_mut().zip(across) {
+                    let distance = octile(x, y) + extra;
+                    *estimate = if distance < *estimate { distance } else { *estimate };
+                }
+            }
+        }
+        let via_left = via_left(nearest.1);
+        entry.via_left = via_left;
+        let cells = &mut self.field.cells[0][slot as usize * AREA..][..AREA];
+        cells
+            .iter_mut()
+            .zip(estimates)
+            .for_each(|(cell, estimate)| cell.estimate = estimate as Cost & !1);
+    }
+
+    fn mark_goals(&mut self, slot: u32) {
+        let mut goals = std::mem::take(&mut self.field.slots[slot as usize].goals);
+        goals.clear();
+        let zone = self
+            .outlook
+            .grid
+            .extent(self.field.slots[slot as usize].at)
+            .grown(2 * self.outlook.grid.pitch);
+        for (target, index) in self.errand.targets.iter().zip(0..) {
+            if target.bounds.intersects(zone) {
+                self.field.find_access(self.outlook, slot, (index, target), &mut goals);
+            }
+        }
+        goals.iter().for_each(|goal| self.field.cells[0][goal.node as usize].estimate |= 1);
+        self.field.slots[slot as usize].goals = goals;
+    }
+
+    fn goal_at(&self, node: Node) -> Option<&Access> {
+        let goals = &self.field.slots[node as usize / AREA].goals;
+        goals.iter().filter(|goal| goal.node == node).min_by_key(|goal| goal.cost)
+    }
+
+    #[inline(always)]
+    fn weighted(&self, estimate: Cost) -> Cost {
+        ((u64::from(estimate) * u64::from(self.greed)) >> 4) as Cost
+    }
+
+    /// What it costs, beyond length, to start at a node or arrive there by a via.
+    fn entry_cost(&self, node: Node) -> Cost {
+        (Cost::from(self.field.toll(node) - PLAIN) * UNITS_PER_PITCH as Cost / Cost::from(PLAIN))
+            >> self.outlook.grid.level
+    }
+
+    #[inline(always)]
+    fn linked(&mut self, slot: usize, link: usize) -> u32 {
+        match self.field.slots[slot].links[link] {
+            UNLINKED => self.link(slot, link),
+            next => next,
+        }
+    }
+
+    #[inline(always)]
+    fn step<const LANE: usize>(&mut self, from: Reached, plane: Plane, wave: &mut Wave) {
+        let (slot, local) = (from.node as usize / AREA, from.node as usize % AREA);
+        let cell = self.field.cells[LANE][from.node as usize];
+        let last = usize::from(from.tag % NECKED);
+        let mut moves = cell.moves & self.onward[last];
+        if self.graze_toll.is_none() {
+            moves &= !cell.grazed;
+        }
+        let (steps, turns) = (self.step_costs[usize::from(plane)], self.turn_costs[last]);
+        let graze_toll = self.graze_toll.unwrap_or(0);
+        while moves != 0 {
+            let direction = moves.trailing_zeros() as usize % 8;
+            moves &= moves - 1;
+            let (link, next) = NEIGHBOURS[local][direction];
+            let node = self.linked(slot, link.into()) * AREA as u32 + u32::from(next);
+            let toll = self.field.cells[LANE][node as usize].toll;
+            if toll == BLOCKED {
+                continue;
+            }
+            let toll = Cost::from(toll) + Cost::from(cell.grazed >> direction & 1) * graze_toll;
+            let cost = from.cost + toll * steps[direction] / Cost::from(PLAIN) + turns[direction];
+            let tag = direction as u8 | (LANE as u8 * NECKED);
+            wave.offer(from.node, Reached { node, cost, tag }, || {
+                self.weighted(self.field.cells[0][node as usize].estimate)
+            });
+        }
+    }
+
+    /// A via is a node of its own, so that its tile and the other layers are only looked at once
+    /// the wave has found nothing cheaper.
+    fn cross_via(&mut self, from: Reached, wave: &mut Wave) {
+        let slot = from.node / AREA as u32;
+        if let (None, Some(pen)) = (&self.field.slots[slot as usize].tile, self.via) {
+            self.field.price(self.outlook, slot, &[pen]);
+        }
+        let toll = self.field.cells[0][from.node as usize].toll;
+        if toll == BLOCKED {
+            return;
+        }
+        let extra = Cost::from(toll - PLAIN)
+            * (tuning::via_toll_pitches() * UNITS_PER_PITCH) as Cost
+            / Cost::from(PLAIN);
+        for layer in self.via_layers.without(LayerSet::only(LayerId(from.tag))).iter() {
+            let node = self.open(self.field.slots[slot as usize].at, layer.0) * AREA as u32
+                + from.node % AREA as u32;
+            if self.field.toll(node) != BLOCKED {
+                let step = Reached {
+                    node,
+                    cost: from.cost + extra + self.entry_cost(node),
+                    tag: NO_DIRECTION,
+                };
+                wave.offer(from.node, step, || {
+                    self.weighted(self.field.cells[0][node as usize].estimate)
+                });
+            }
+        }
+    }
+
+    fn corners(&self, steps: &[Reached]) -> Vec<Corner> {
+        let plane = |step: &Reached| self.field.slots[step.node as usize / AREA].plane;
+        let mut corners: Vec<Corner> = Vec::with_capacity(steps.len() + 2);
+        for (index, step) in steps.iter().enumerate() {
+            let at = self.field.position(&self.outlook.grid, step.node);
+            let corner = |on: &Reached| {
+                let layer = LayerId(plane(on));
+                let stepped = on.tag != NO_DIRECTION;
+                let toll = |lane: usize| {
+                    self.field.cells[lane].get(on.node as usize).map_or(BLOCKED, |cell| cell.toll)
+                };
+                let necked = if stepped { on.tag >= NECKED } else { toll(1) < toll(0) };
+                Corner { at, layer, width: self.outlook.width(layer, necked) }
+            };
+            if plane(step) == VIA_PLANE {
+                corners.extend([corner(&steps[index - 1]), corner(&steps[index + 1])]);
+            } else {
+                corners.push(corner(step));
+            }
+        }
+        corners
+    }
+}
+
+impl Terrain for Search<'_> {
+    #[inline(always)]
+    fn expand(&mut self, from: Reached, wave: &mut Wave) {
+        let slot = from.node as usize / AREA;
+        let (plane, via_left) = (self.field.slots[slot].plane, self.field.slots[slot].via_left);
+        if plane == VIA_PLANE {
+            return self.cross_via(from, wave);
+        }
+        let estimate = self.field.cells[0][from.node as usize].estimate;
+        if from.cost + estimate > self.ceiling {
+            return;
+        }
+        self.step::<0>(from, plane, wave);
+        if self.outlook.plan.neck > 0 {
+            self.step::<1>(from, plane, wave);
+        }
+        let (cost, estimate) = (from.cost + self.via_cost, estimate.saturating_sub(via_left));
+        if cost + estimate <= self.ceiling
+            && self.via.is_some_and(|pen| pen.layers.contains(LayerId(plane)))
+        {
+            let node = self.linked(slot, VIA_LINK) * AREA as u32 + from.node % AREA as u32;
+            if self.field.cells[0][node as usize].toll != BLOCKED {
+                wave.offer(from.node, Reached { node, cost, tag: plane }, || {
+                    self.weighted(estimate)
+                });
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn finish(&self, at: Reached) -> Option<Cost> {
+        let is_goal = self.field.cells[0][at.node as usize].estimate & 1 == 1;
+        is_goal.then(|| self.goal_at(at.node)).flatten().map(|goal| goal.cost)
+    }
+
+    fn cancelled(&self) -> bool {
+        self.outlook.pcb.observer.should_stop()
+    }
+}
+
+/// Boxes that hug the targets: a slanted line is cut into stretches of about `stretch`.
+fn beacons(targets: &[Landing], stretch: Nm) -> Vec<(Rect, LayerSet)> {
+    let mut beacons = Vec::with_capacity(targets.len());
+    for target in targets {
+        if let Some((from, to)) = target.line() {
+            let count = (target.bounds.width().min(target.bounds.height()) / stretch).min(15) + 1;
+            let at = |index: Nm| from.towards(to, index as f64 / count as f64);
+            beacons.extend(
+                (0..count).map(|index| (Rect::spanning(at(index), at(index + 1)), target.layers)),
+            );
+        } else if let On::Site(_, Face::Pad { centre: Some(centre), .. }) = target.on {
+            beacons.push((Rect::at(*centre), target.layers));
+        } else {
+            beacons.push((target.bounds, target.layers));
+        }
+    }
+    beacons
+}

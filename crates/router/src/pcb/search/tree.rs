@@ -1,0 +1,231 @@
+//! Grows a net into one tree. The smallest part reaches for whichever other is cheapest to join.
+
+use tracelane_board::{Nm, Point, Rect};
+
+use super::access::Access;
+use super::field::{Field, Outlook, Plan};
+use super::landing::{Landing, On, landings, parts};
+use super::terrain::{Errand, Failure, Path, Search};
+use crate::engine::Worker;
+use crate::pcb::fabric::Pcb;
+use crate::pcb::net::NetJob;
+use crate::pcb::route::{Corner, End, Route, Wire};
+use crate::pcb::space::Manners;
+use crate::tuning::{self, LAST_RESORTS};
+
+/// The terms on which a net is joined up.
+#[derive(Clone, Copy)]
+pub(crate) struct Quest {
+    pub plan: Plan,
+    /// What it costs to overlap another net; `None` makes other nets walls.
+    pub price: Option<f32>,
+    /// How far past the two ends a search may look.
+    pub margin: Nm,
+    pub greed: f32,
+    /// If set, the most that the new wires may cost, and the first failure is final.
+    pub ceiling: Option<f64>,
+}
+
+/// Joins up one net on a frozen board.
+pub(crate) struct Grower<'a> {
+    pcb: &'a Pcb<'a>,
+    job: &'a NetJob,
+    worker: &'a mut Worker<Field>,
+    /// What the worker's field is priced for.
+    priced: Option<(Plan, Option<f32>)>,
+}
+
+/// A path, and the landings at its ends.
+type Link<'a> = (Path, [Landing<'a>; 2], Outlook<'a>);
+
+impl<'a> Grower<'a> {
+    pub fn new(pcb: &'a Pcb<'a>, job: &'a NetJob, worker: &'a mut Worker<Field>) -> Self {
+        Self { pcb, job, worker, priced: None }
+    }
+
+    /// Adds wires to `route` until no more parts can be joined; says whether none was given up.
+    pub fn join_up(&mut self, route: &mut Route, mut quest: Quest) -> bool {
+        let mut given_up = route.walled_in.clone();
+        loop {
+            let parts = parts(self.job, route);
+            let mut landings = landings(self.pcb.board, self.job, route, &parts);
+            landings.retain(|landing| {
+                !given_up.iter().any(|&terminal| parts[terminal as usize] == landing.part)
+            });
+            let Some(smallest) = smallest_part(&landings, parts.len()) else {
+                return given_up.len() == route.walled_in.len();
+            };
+            if self.pcb.observer.should_stop() {
+                return false;
+            }
+            match self.reach_out(&landings, smallest, &quest) {
+                Ok(link) => {
+                    let wire = self.lay(route, link);
+                    if let Some(ceiling) = &mut quest.ceiling {
+                        *ceiling -= self.pcb.tariff.run(self.pcb.board, self.job, &wire.corners);
+                    }
+                    route.wires.push(wire);
+                }
+                Err(_) if quest.ceiling.is_some() => return false,
+                Err(part) => {
+                    given_up.push(part);
+                    if quest.price.is_some() && !self.pcb.observer.should_stop() {
+                        route.walled_in.push(part);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Finds a path out of `part` or its nearest neighbour, or else names the one that is stuck.
+    fn reach_out(
+        &mut self,
+        landings: &[Landing<'a>],
+        mut part: u32,
+        quest: &Quest,
+    ) -> Result<Link<'a>, u32> {
+        let resorts = LAST_RESORTS
+            .iter()
+            .map(|resort| self.pcb.permitted(self.job, resort.at_least(quest.plan)));
+        let mut plans: Vec<Plan> = std::iter::once(quest.plan).chain(resorts).collect();
+        plans.dedup();
+        plans.truncate(if quest.ceiling.is_some() { 1 } else { usize::MAX });
+        let mut budget =
+            if quest.ceiling.is_some() { u64::MAX } else { tuning::first_try_budget() };
+        for plan in plans {
+            let mut margin = quest.margin;
+            loop {
+                let (near, far, rival) = nearest_pair(landings, part).ok_or(part)?;
+                let window = Rect::spanning(near, far)
+                    .grown(margin + (near.distance(far) * tuning::window_share()) as Nm);
+                match self.search(landings, part, window, budget, &Quest { plan, ..*quest }) {
+                    Ok(link) => return Ok(link),
+                    Err(_) if quest.ceiling.is_some() || self.pcb.observer.should_stop() => {
+                        return Err(part);
+                    }
+                    // A wave that floods is most often heading for something fenced in, from where
+                    // the way out is quickly found, or quickly known not to exist.
+                    Err(Failure::OverBudget) => (part, budget) = (rival, u64::MAX),
+                    Err(Failure::Confined) => {
+                        margin = 4 * margin + window.width().max(window.height())
+                    }
+                    Err(Failure::Enclosed) => break,
+                }
+            }
+        }
+        Err(part)
+    }
+
+    fn search(
+        &mut self,
+        landings: &[Landing<'a>],
+        part: u32,
+        window: Rect,
+        budget: u64,
+        quest: &Quest,
+    ) -> Result<Link<'a>, Failure> {
+        let grid = self.pcb.grid.at_level(quest.plan.level);
+        let outlook =
+            Outlook { pcb: self.pcb, job: self.job, grid, plan: quest.plan, price: quest.price };
+        if self.priced.replace((quest.plan, quest.price)) != Some((quest.plan, quest.price)) {
+            self.worker.scratch.clear(&outlook);
+        }
+        let seen = landings.iter().filter(|landing| landing.bounds.intersects(window));
+        let (sources, targets): (Vec<Landing>, Vec<Landing>) =
+            seen.partition(|landing| landing.part == part);
+        let ceiling = quest.ceiling.unwrap_or(f64::MAX);
+        let errand = Errand {
+            sources: &sources,
+            targets: &targets,
+            window,
+            ceiling,
+            budget,
+            greed: quest.greed,
+        };
+        let outcome =
+            Search::new(&mut self.worker.scratch, &outlook, &errand).run(&mut self.worker.wave);
+        let unseen = || {
+            landings
+                .iter()
+                .any(|landing| landing.part == part && !landing.bounds.intersects(window))
+        };
+        let path = outcome.map_err(|failure| {
+            if failure == Failure::Enclosed && unseen() { Failure::Confined } else { failure }
+        })?;
+        let ends = [sources[path.ends[0].landing as usize], targets[path.ends[1].landing as usize]];
+        Ok((path, ends, outlook))
+    }
+
+    /// Turns a path into a wire, and splits the wires of `route` that it ends on.
+    fn lay(&self, route: &mut Route, (path, landings, outlook): Link) -> Wire {
+        let mut wire = Wire { corners: path.corners, ends: [End::Junction; 2] };
+        for side in [1, 0] {
+            let access = path.ends[side];
+            let last = wire.tip(1);
+            wire.corners.extend(self.stub(&outlook, last, &access));
+            wire.ends[1] = match landings[side].on {
+                On::Site(site, _) => End::Site(site),
+                On::Wire { wire: host, step, .. } => {
+                    let layer = route.wires[host as usize].corners[step as usize].layer;
+                    wire.corners.push(Corner { at: access.anchor, layer, ..last });
+                    route.branch(host as usize, step as usize, access.anchor)
+                }
+            };
+            wire.reverse();
+        }
+        wire.simplify();
+        wire
+    }
+
+    /// The end of the stub from the last node of a path to its anchor, as wide as fits.
+    fn stub(&self, outlook: &Outlook, last: Corner, access: &Access) -> Option<Corner> {
+        let [full, neck] = [false, true].map(|necked| outlook.width(last.layer, necked));
+        let fits = |width: &Nm| {
+            self.pcb
+                .space
+                .admits(self.job.track(last.layer, *width, last.at, access.anchor), Manners::Waived)
+        };
+        let width =
+            [full, neck].into_iter().find(fits).or((!access.stub_optional).then_some(neck))?;
+        Some(Corner { at: access.anchor, layer: last.layer, width })
+    }
+}
+
+impl Plan {
+    fn at_least(&self, other: Plan) -> Plan {
+        Plan {
+            level: self.level.max(other.level),
+            neck: self.neck.max(other.neck),
+            manners: self.manners.max(other.manners),
+        }
+    }
+}
+
+/// The part with the fewest landings, unless there is only one part.
+fn smallest_part(landings: &[Landing], parts: usize) -> Option<u32> {
+    const ISLAND_WEIGHT: u32 = 64;
+    let mut sizes = vec![0_u32; parts];
+    for landing in landings {
+        sizes[landing.part as usize] += if landing.is_island() { ISLAND_WEIGHT } else { 1 };
+    }
+    let present = sizes.iter().zip(0..).filter(|(size, _)| **size > 0);
+    present.clone().nth(1).and(present.min().map(|(_, part)| part))
+}
+
+/// The nearest points of `part` and of any other, and that other part.
+fn nearest_pair(landings: &[Landing], part: u32) -> Option<(Point, Point, u32)> {
+    let mut best: Option<(f64, (Point, Point, u32))> = None;
+    for own in landings.iter().filter(|landing| landing.part == part && !landing.is_island()) {
+        for other in landings.iter().filter(|landing| landing.part != part) {
+            let least = best.map_or(f64::MAX, |best| best.0);
+            if own.bounds.distance(other.bounds) < least {
+                let near = own.nearest(other.nearest(own.bounds.centre()));
+                let far = other.nearest(near);
+                if near.distance(far) < least {
+                    best = Some((near.distance(far), (near, far, other.part)));
+                }
+            }
+        }
+    }
+    best.map(|best| best.1)
+}

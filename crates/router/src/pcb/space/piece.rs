@@ -1,0 +1,101 @@
+//! A track or via being placed, and how far its centre line must stay from other things.
+
+use tracelane_board::geometry::{nearest_on_segment, segment_distance};
+use tracelane_board::{ClassId, Kind, LayerId, LayerSet, NetId, Nm, Party, Point, Rect, Rules};
+
+/// A track or via, apart from where it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Pen {
+    /// `None` stands for any net that has nothing of its own nearby.
+    pub net: Option<NetId>,
+    pub class: ClassId,
+    pub layers: LayerSet,
+    pub radius: i32,
+    /// `None` for a track.
+    pub drill_radius: Option<i32>,
+}
+
+impl Pen {
+    #[inline]
+    pub fn is_via(&self) -> bool {
+        self.drill_radius.is_some()
+    }
+
+    #[inline]
+    pub fn first_layer(&self) -> LayerId {
+        self.layers.iter().next().unwrap_or_default()
+    }
+
+    #[inline]
+    fn party(&self, kind: Kind) -> Party {
+        Party { kind, net: self.net, class: self.class, clearance: None, tie: None }
+    }
+
+    #[inline]
+    fn copper(&self) -> Party {
+        self.party(if self.is_via() { Kind::Via } else { Kind::Track })
+    }
+
+    /// The least distance from the centre line to the surface of `other`, which is on `layers`.
+    #[inline]
+    pub fn spacing(&self, rules: &Rules, other: &Party, layers: LayerSet) -> Option<Nm> {
+        let telling = if rules.clearance_rules.is_empty() { 1 } else { LayerSet::CAPACITY };
+        let on_layer = |layer: LayerId| {
+            let from = |party: Party, radius: i32| {
+                Some(rules.gap(&party, other, layer)? + Nm::from(radius))
+            };
+            let hole =
+                self.drill_radius.and_then(|radius| from(self.party(Kind::PlatedHole), radius));
+            from(self.copper(), self.radius).max(hole)
+        };
+        let spacing = (self.layers & layers).iter().take(telling).filter_map(on_layer).max()?;
+        Some(spacing + rules.imprecision)
+    }
+
+    /// The least distance between the two centre lines.
+    #[inline]
+    pub fn spacing_to(&self, rules: &Rules, other: &Pen) -> Option<Nm> {
+        let to = |party: Party, radius: i32| {
+            Some(self.spacing(rules, &party, other.layers)? + Nm::from(radius))
+        };
+        let hole = other.drill_radius.and_then(|radius| to(other.party(Kind::PlatedHole), radius));
+        to(other.copper(), other.radius).max(hole)
+    }
+}
+
+/// A pen drawn from one point to another, which for a via are the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Piece {
+    pub pen: Pen,
+    pub from: Point,
+    pub to: Point,
+}
+
+impl Piece {
+    #[inline]
+    pub fn span(&self) -> Rect {
+        Rect::spanning(self.from, self.to)
+    }
+
+    #[inline]
+    pub fn distance(&self, other: &Piece) -> f64 {
+        segment_distance(self.from, self.to, other.from, other.to)
+    }
+
+    /// The point of this centre line that is nearest to `other`.
+    pub fn nearest_to(&self, other: &Piece) -> Point {
+        let side = |point: Point| (other.to - other.from).cross(point - other.from);
+        let (start, end) = (side(self.from), side(self.to));
+        let crossing =
+            (start * end < 0.0).then(|| self.from.towards(self.to, start / (start - end)));
+        let guesses = [other.from, other.to].map(|end| nearest_on_segment(end, self.from, self.to));
+        let distance =
+            |point: &Point| nearest_on_segment(*point, other.from, other.to).distance(*point) as Nm;
+        crossing
+            .into_iter()
+            .chain(guesses)
+            .chain([self.from, self.to])
+            .min_by_key(distance)
+            .unwrap_or(self.from)
+    }
+}

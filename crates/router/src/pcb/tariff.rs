@@ -1,0 +1,66 @@
+//! What copper costs, as a length of plain track.
+
+use tracelane_board::{Board, LayerId, Nm, Point};
+
+use super::net::NetJob;
+use super::route::{Corner, Route, Wire};
+use crate::tuning::{self, AGAINST_PREFERENCE, NECK_FACTOR};
+use crate::{Axis, Options};
+
+/// The prices that searches and tidying both go by.
+pub(crate) struct Tariff {
+    pub via: f64,
+    pub corner: f64,
+    /// By layer: the factor on length along x, and along y.
+    factors: Vec<[f64; 2]>,
+}
+
+impl Tariff {
+    pub fn new(board: &Board, options: &Options, pitch: Nm) -> Self {
+        let factors = board.all_layers().iter().map(|layer| {
+            let preferred =
+                options.preferred_layers.is_empty() || options.preferred_layers.contains(layer);
+            let factor = if preferred { 1.0 } else { AGAINST_PREFERENCE };
+            match options.preferred_axes.iter().rfind(|(on, _)| *on == layer) {
+                Some((_, Axis::Horizontal)) => [factor, factor * AGAINST_PREFERENCE],
+                Some((_, Axis::Vertical)) => [factor * AGAINST_PREFERENCE, factor],
+                None => [factor; 2],
+            }
+        });
+        Self {
+            via: options.via_cost.unwrap_or(tuning::via_cost()) as f64,
+            corner: pitch as f64 * tuning::corner_cost(),
+            factors: factors.collect(),
+        }
+    }
+
+    /// A full-width track that runs by `offset`.
+    #[inline]
+    pub fn track(&self, layer: LayerId, offset: Point) -> f64 {
+        let [across, down] = self.factors[layer.index()];
+        let (x, y) = (offset.x as f64 * across, offset.y as f64 * down);
+        (x * x + y * y).sqrt()
+    }
+
+    /// A run of corners, each step counting as a corner too.
+    pub fn run(&self, board: &Board, job: &NetJob, corners: &[Corner]) -> f64 {
+        let class = board.rules.class(job.class);
+        let step = |pair: &[Corner]| {
+            let (from, to) = (pair[0], pair[1]);
+            if from.layer != to.layer {
+                return self.via;
+            }
+            let factor = if to.width < class.width_on(to.layer) { NECK_FACTOR } else { 1.0 };
+            self.track(to.layer, to.at - from.at) * factor + self.corner
+        };
+        corners.windows(2).map(step).sum()
+    }
+
+    /// A whole route, counting once a via that several wires share.
+    pub fn route(&self, board: &Board, job: &NetJob, route: &Route) -> f64 {
+        let vias = route.wires.iter().flat_map(Wire::vias).count();
+        let shared = if vias > 1 { vias - route.vias().len() } else { 0 };
+        let wires: f64 = route.wires.iter().map(|wire| self.run(board, job, &wire.corners)).sum();
+        wires - shared as f64 * self.via
+    }
+}
