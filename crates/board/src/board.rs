@@ -82,7 +82,8 @@ impl Pad {
 pub struct Obstacle {
     /// What to call it in a message; may be empty.
     pub name: String,
-    /// [`Kind::Graphic`], [`Kind::Keepout`], [`Kind::BareHole`] or [`Kind::Edge`].
+    /// [`Kind::Graphic`], [`Kind::Keepout`], [`Kind::BareHole`] or [`Kind::Edge`]; on a chip
+    /// also [`Kind::PlatedHole`], for a cut.
     pub kind: Kind,
     /// Its shape, in board coordinates.
     pub shape: Shape,
@@ -170,6 +171,8 @@ pub struct Board {
     pub existing: Routing,
     /// The design rules.
     pub rules: Rules,
+    /// What makes it a chip.
+    pub technology: Option<crate::Technology>,
 }
 
 impl Board {

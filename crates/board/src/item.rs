@@ -1,7 +1,9 @@
 //! The board as a flat list of shapes, which is how the checker and the router both see it.
 
 use crate::geometry::ring_edges;
-use crate::{Board, ClassId, LayerSet, NetId, Nm, PadId, Routing, Shape};
+use crate::{
+    Board, ClassId, LayerSet, NetId, Nm, PadId, Routing, Shape, Technology, ViaShapes, cut_layers,
+};
 
 /// What a keepout forbids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -149,6 +151,9 @@ impl Board {
 
     /// The tracks of `routing`, then each via's copper and hole.
     pub fn routed_items(&self, routing: &Routing) -> Vec<Item> {
+        if let Some(technology) = &self.technology {
+            return self.chip_items(technology, routing);
+        }
         let tracks = routing.tracks.iter().zip(0..).map(|(track, id)| Item {
             shape: track.shape(),
             layers: LayerSet::only(track.layer),
@@ -164,6 +169,33 @@ impl Board {
                     party: self.party(kind, via.net),
                     origin: Origin::Via(id),
                 }
+            })
+        });
+        tracks.chain(vias).collect()
+    }
+
+    fn chip_items(&self, technology: &Technology, routing: &Routing) -> Vec<Item> {
+        let item = |rect, layers, kind, net, origin| Item {
+            shape: Shape::Rect(rect),
+            layers,
+            party: self.party(kind, net),
+            origin,
+        };
+        let tracks = routing.tracks.iter().zip(0..).map(|(track, id)| {
+            item(
+                track.rect(),
+                LayerSet::only(track.layer),
+                Kind::Track,
+                track.net,
+                Origin::Track(id),
+            )
+        });
+        let vias = routing.vias.iter().zip(0..).flat_map(|(via, id)| {
+            let ViaShapes { metal, cuts, .. } = &technology.vias[via.style.0 as usize];
+            let metal = metal.iter().map(|&(on, rect)| (rect, LayerSet::only(on), Kind::Via));
+            let cuts = cuts.iter().map(|&(on, rect)| (rect, cut_layers(on), Kind::PlatedHole));
+            metal.chain(cuts).map(move |(rect, layers, kind)| {
+                item(rect.shifted(via.at), layers, kind, via.net, Origin::Via(id))
             })
         });
         tracks.chain(vias).collect()

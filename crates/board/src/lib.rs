@@ -10,6 +10,7 @@ pub mod geometry;
 mod item;
 mod layers;
 mod rules;
+mod technology;
 
 pub use board::{Board, Net, NetId, Obstacle, Pad, PadId, PadJoin, Pour};
 pub use copper::{Routing, Track, Via, ViaStyle, ViaStyleId};
@@ -17,3 +18,4 @@ pub use geometry::{MM, Nm, Point, Rect, Shape, Transform, UM, from_mm, to_mm};
 pub use item::{Bans, Item, Kind, Origin, Party};
 pub use layers::{Layer, LayerId, LayerSet};
 pub use rules::{ClassId, ClearanceRule, NetClass, Rules, Selector};
+pub use technology::{EndOfLine, Metal, Technology, ViaShapes, WideSpacing, cut_layers};

@@ -1,7 +1,7 @@
 //! What is joined to what. As in KiCad, copper of one net conducts wherever it overlaps.
 
 use rayon::prelude::*;
-use tracelane_board::{Board, PadId, Rect, Routing};
+use tracelane_board::{Board, Kind, Origin, PadId, Rect, Routing};
 
 use crate::index::meeting_pairs;
 use crate::scene::Scene;
@@ -28,12 +28,22 @@ pub fn groups(board: &Board, routing: &Routing, islands: &[Island]) -> Vec<Vec<G
 pub(crate) fn groups_of(scene: &Scene, islands: &[Island]) -> Vec<Vec<Group>> {
     let mut by_net = vec![(Vec::new(), Vec::new()); scene.board.nets.len()];
     for (id, item) in scene.items.iter().enumerate() {
-        if let Some(net) = item.party.net.filter(|_| item.party.kind.is_copper()) {
+        // Other holes belong to a pad or via, which is one conductor already.
+        let is_cut =
+            item.party.kind == Kind::PlatedHole && matches!(item.origin, Origin::Obstacle(_));
+        if let Some(net) = item.party.net.filter(|_| item.party.kind.is_copper() || is_cut) {
             by_net[net.index()].0.push(id);
         }
     }
     for (id, island) in islands.iter().enumerate() {
         by_net[island.net.index()].1.push(id);
+    }
+    if scene.board.technology.is_some() {
+        // A power grid has no pins to join, and is most of a chip's shapes.
+        let has_pads = |items: &[usize]| {
+            items.first().is_some_and(|&id| matches!(scene.thing(id), Thing::Pad(_)))
+        };
+        by_net.iter_mut().filter(|net| !has_pads(&net.0)).for_each(|net| net.0.clear());
     }
     let nets = by_net.par_iter().with_min_len(NETS_PER_TASK);
     nets.map(|(items, own_islands)| net_groups(scene, items, islands, own_islands)).collect()

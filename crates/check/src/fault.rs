@@ -23,6 +23,14 @@ pub enum FaultKind {
     OffBoard,
     /// A track is narrower than its class allows.
     TooNarrow,
+    /// On a chip, metal stands too close in front of a narrow end.
+    EndOfLine,
+    /// On a chip, two cuts are too close.
+    CutSpacing,
+    /// On a chip, one net's metal leaves a gap narrower than the spacing.
+    Notch,
+    /// On a chip, a piece of metal is too small. The figures are the sides of equal squares.
+    MinArea,
 }
 
 impl fmt::Display for FaultKind {
@@ -35,6 +43,10 @@ impl fmt::Display for FaultKind {
             Self::Keepout => "keepout",
             Self::OffBoard => "off the board",
             Self::TooNarrow => "track width",
+            Self::EndOfLine => "end-of-line spacing",
+            Self::CutSpacing => "cut spacing",
+            Self::Notch => "notch",
+            Self::MinArea => "minimum area",
         })
     }
 }

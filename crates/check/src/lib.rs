@@ -7,6 +7,7 @@
 //! joined to what, and [`check`] does all three.
 
 mod area;
+pub mod chip;
 mod connectivity;
 mod fault;
 mod index;

@@ -6,7 +6,7 @@ use tracelane_board::{Board, Item, Kind, LayerId, Nm, Point, Routing, Shape};
 
 use crate::area::Area;
 use crate::scene::Scene;
-use crate::{BoxIndex, Fault, FaultKind};
+use crate::{BoxIndex, Fault, FaultKind, chip};
 
 /// Fewer items than this are not worth handing to another thread.
 pub(crate) const ITEMS_PER_TASK: usize = 1024;
@@ -28,11 +28,23 @@ pub(crate) fn faults_from(scene: &Scene, first: usize) -> Vec<Fault> {
     if first == scene.items.len() {
         return Vec::new();
     }
+    let mut faults = match &scene.board.technology {
+        Some(technology) => chip::faults_from(scene, technology, first),
+        None => board_faults(scene, first),
+    };
+    faults.sort_by_key(|fault| (fault.thing, fault.other, fault.kind, fault.actual, fault.place));
+    faults.dedup_by(|a, b| {
+        (a.thing, a.other) == (b.thing, b.other) && (a.other.is_some() || a.kind == b.kind)
+    });
+    faults
+}
+
+fn board_faults(scene: &Scene, first: usize) -> Vec<Fault> {
     let own_reach = |item: &Item| item.shape.bounds().grown(item.party.clearance.unwrap_or(0));
     let index = BoxIndex::new(scene.items.iter().map(own_reach));
     let outline = Area::new(&scene.board.outline);
     let reach = scene.board.rules.largest_gap();
-    let mut faults: Vec<Fault> = (first..scene.items.len())
+    (first..scene.items.len())
         .into_par_iter()
         .with_min_len(ITEMS_PER_TASK)
         .flat_map_iter(|id| {
@@ -45,12 +57,7 @@ pub(crate) fn faults_from(scene: &Scene, first: usize) -> Vec<Fault> {
             });
             found
         })
-        .collect();
-    faults.sort_by_key(|fault| (fault.thing, fault.other, fault.kind, fault.actual, fault.place));
-    faults.dedup_by(|a, b| {
-        (a.thing, a.other) == (b.thing, b.other) && (a.other.is_some() || a.kind == b.kind)
-    });
-    faults
+        .collect()
 }
 
 fn too_close(scene: &Scene, id: usize, other_id: usize) -> Option<Fault> {
@@ -90,10 +97,11 @@ fn too_close(scene: &Scene, id: usize, other_id: usize) -> Option<Fault> {
 }
 
 /// Copper that crosses the outline is too close to it, so one point settles the rest.
-fn off_board(scene: &Scene, outline: &Area, id: usize) -> Option<Fault> {
+pub(crate) fn off_board(scene: &Scene, outline: &Area, id: usize) -> Option<Fault> {
     let item = &scene.items[id];
     let tested = item.party.kind.is_copper() && !scene.board.outline.is_empty();
-    (tested && !outline.is_near(&Shape::disc(item.shape.bounds().centre(), 0), 0))
+    let middle = item.shape.bounds().centre();
+    (tested && !outline.is_near(&Shape::disc(middle, 0), 0))
         .then(|| lone_fault(scene, id, FaultKind::OffBoard))
 }
 

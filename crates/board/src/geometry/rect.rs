@@ -55,6 +55,18 @@ impl Rect {
         Self { min: self.min - corner, max: self.max + corner }
     }
 
+    /// This box moved by `offset`.
+    #[inline]
+    pub fn shifted(self, offset: Point) -> Self {
+        Self { min: self.min + offset, max: self.max + offset }
+    }
+
+    /// Whether all of `other` lies inside or on the edge.
+    #[inline]
+    pub fn covers(self, other: Self) -> bool {
+        self.union(other) == self
+    }
+
     /// Whether the boxes overlap or touch.
     #[inline]
     pub fn intersects(self, other: Self) -> bool {
