@@ -8,6 +8,8 @@ mod detour;
 mod scene;
 mod shortest;
 mod tangent;
+mod tighten;
 
 pub use detour::{Detour, SideStep};
 pub use scene::{EndError, Probe, Scene, path_length};
+pub use tighten::{Bearings, COMPASS, Lane, Style, crossing};

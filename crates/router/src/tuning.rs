@@ -41,8 +41,8 @@ pub(crate) const AGAINST_PREFERENCE: f64 = 2.0;
 pub(crate) const LAST_RESORTS: [Plan; 5] = [
     Plan { level: 1, neck: 0, manners: Manners::Kept },
     Plan { level: 1, neck: 1, manners: Manners::Kept },
-    Plan { level: 1, neck: 2, manners: Manners::EdgeWaived },
-    Plan { level: 2, neck: 2, manners: Manners::EdgeWaived },
+    Plan { level: 1, neck: 2, manners: Manners::Bent },
+    Plan { level: 2, neck: 2, manners: Manners::Bent },
     Plan { level: 2, neck: 2, manners: Manners::Waived },
 ];
 pub(crate) fn via_cost() -> Nm {
@@ -80,7 +80,7 @@ pub(crate) fn plan_after(rip_ups: u32) -> Plan {
     Plan {
         level: past(knob!("L1", 16)) + past(knob!("L2", 60)),
         neck: past(knob!("N1", 24)) + past(knob!("N2", 32)),
-        manners: if past(knob!("EDGE", 28)) == 1 { Manners::EdgeWaived } else { Manners::Kept },
+        manners: if past(knob!("EDGE", 28)) == 1 { Manners::Bent } else { Manners::Kept },
     }
 }
 pub(crate) fn jitter(seed: u64, job: u64) -> i64 {
@@ -98,4 +98,23 @@ pub(crate) fn terms(_effort: Effort) -> Terms {
         patience: knob!("PATIENCE", 40) as u32,
         budget: (knob!("BUDGET", 200) * 1e6) as u64,
     }
+}
+pub(crate) const TIDY_ROUNDS: usize = 4;
+pub(crate) const TINY_SEGMENT: f64 = 0.6;
+pub(crate) const ACUTE_BRANCH: f64 = 2.0;
+pub(crate) const OVERLAID_BRANCH: f64 = 6.0;
+pub(crate) const SLANTED_PAD_EXIT: f64 = 1.5;
+pub(crate) const JOINT_TRIES: usize = 12;
+pub(crate) const OFF_CENTRE_FACTOR: f64 = 2.5;
+pub(crate) const OFF_CENTRE_SHARE: f64 = 0.25;
+pub(crate) const NECK_WIDTH_STEP: Nm = 10 * UM;
+pub(crate) const NECK_DETOUR: Nm = 30 * MM;
+pub(crate) fn tidy_corner() -> f64 {
+    knob!("TCORNER", 0.8)
+}
+pub(crate) fn least_gain() -> f64 {
+    knob!("GAIN", 1)
+}
+pub(crate) fn polish_greed() -> f32 {
+    knob!("PGREED", 1.13) as f32
 }

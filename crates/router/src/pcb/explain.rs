@@ -70,7 +70,7 @@ fn explain(
         if !board.contains(centre(pad)) {
             return open(Cause::OffBoard(pad), centre(pad));
         }
-        if !board.pads[pad.index()].layers().intersects(net.layers) {
+        if !board.pads[pad.index()].layers().intersects(net.layers | net.spare_layers) {
             return open(Cause::NoLayer(pad), centre(pad));
         }
     }

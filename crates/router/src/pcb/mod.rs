@@ -5,17 +5,19 @@ mod fabric;
 mod grid;
 mod history;
 mod net;
+mod polish;
 mod route;
 mod search;
 mod space;
 mod tariff;
+mod tidy;
 
 pub(crate) use search::Plan;
 pub(crate) use space::Manners;
 use tracelane_board::{Board, Routing};
 
-use crate::engine::{Engine, Fabric, Job};
-use crate::{Observer, Options, Outcome, Strategy, tuning};
+use crate::engine::{Engine, Job};
+use crate::{Observer, Options, Outcome, Stage, Strategy, tuning};
 use fabric::Pcb;
 
 type PcbEngine<'a> = Engine<'a, Pcb<'a>>;
@@ -32,6 +34,13 @@ pub(crate) fn route(board: &Board, options: &Options, observer: &dyn Observer) -
             engine.route_in_order(&stripped);
         }
     }
+    for _ in 0..tuning::knob!("POLISH", 2) as u32 {
+        engine.apply_legal(&order, Stage::Tidying, polish::polished);
+    }
+    for _ in 0..tuning::knob!("TIDY", 2) as u32 {
+        engine.apply_legal(&order, Stage::Tidying, |pcb, _, job| tidy::tidied(pcb, job));
+    }
+    engine.apply_legal(&order, Stage::Tidying, |pcb, _, job| tidy::widened(pcb, job));
     explain::outcome(&mut engine)
 }
 

@@ -38,6 +38,8 @@ pub(crate) struct NetJob {
     pub class: ClassId,
     /// The layers that its tracks may use.
     pub layers: LayerSet,
+    /// Plane layers that have no plane: used only when the others will not do.
+    pub spare_layers: LayerSet,
     /// A pad of each terminal.
     pub terminals: Vec<PadId>,
     pub sites: Vec<Site>,
@@ -49,8 +51,21 @@ impl NetJob {
         let signal =
             board.all_layers().iter().filter(|layer| !board.layers[layer.index()].is_plane);
         let allowed = options.layers.unwrap_or_else(|| signal.collect());
-        let layers = allowed & board.all_layers() & board.rules.class(class).layers;
-        Self { net, class, layers, terminals: Vec::new(), sites: Vec::new() }
+        let usable = board.all_layers() & board.rules.class(class).layers;
+        let poured: LayerSet = board.pours.iter().map(|pour| pour.layer).collect();
+        let spare = if options.layers.is_none() {
+            usable.without(allowed | poured)
+        } else {
+            LayerSet::NONE
+        };
+        Self {
+            net,
+            class,
+            layers: allowed & usable,
+            spare_layers: spare,
+            terminals: Vec::new(),
+            sites: Vec::new(),
+        }
     }
 
     /// Makes a terminal of each group that holds a pad. Old routes no longer fit.

@@ -9,7 +9,6 @@ use super::landing::{Landing, On};
 use super::tile::lines;
 use crate::pcb::grid::{AREA, SIDE};
 use crate::pcb::net::Face;
-use crate::pcb::space::Solid;
 use crate::tuning::{STUB_REACH, UNITS_PER_PITCH};
 
 /// A node from which a landing is reached.
@@ -37,7 +36,7 @@ impl Field {
         let grid = &outlook.grid;
         let layer = LayerId(self.slots[slot as usize].plane);
         if !landing.layers.contains(layer)
-            || !(outlook.job.layers.contains(layer) || landing.is_island())
+            || !(outlook.layers().contains(layer) || landing.is_island())
         {
             return;
         }
@@ -75,7 +74,7 @@ fn anchor(outlook: &Outlook, landing: &Landing, at: Point) -> Option<(Point, boo
     let reach = outlook.grid.pitch as f64 * STUB_REACH;
     match landing.on {
         On::Site(_, Face::Pad { solid, centre, overhangs }) => {
-            let inside = is_well_inside(solid, at);
+            let inside = solid.surely_contains(at);
             let narrow =
                 landing.bounds.width().min(landing.bounds.height()) < 2 * outlook.grid.pitch;
             let anchor = if inside {
@@ -92,13 +91,6 @@ fn anchor(outlook: &Outlook, landing: &Landing, at: Point) -> Option<(Point, boo
             ((anchor - at).dot(anchor - at) <= reach * reach).then_some((anchor, false))
         }
     }
-}
-
-/// Rounded pads are measured by a fit that may be some micrometres too large.
-fn is_well_inside(solid: &Solid, at: Point) -> bool {
-    const DEPTH: Nm = 10_000;
-    let gap = solid.gap_to_point(at);
-    gap <= 0.0 && gap <= -(DEPTH.min(solid.radius()) as f64)
 }
 
 /// The extra price of the stub from `at` to `anchor`, or `None` if it may not be laid.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use tracelane_board::{LayerId, Nm, Point};
+use tracelane_board::{LayerId, LayerSet, Nm, Point};
 use tracelane_maze::{Cost, Node};
 
 use super::access::Access;
@@ -78,6 +78,16 @@ pub(super) struct Outlook<'a> {
 }
 
 impl Outlook<'_> {
+    /// The layers that may take tracks.
+    #[inline]
+    pub fn layers(&self) -> LayerSet {
+        if self.plan.manners == Manners::Kept {
+            self.job.layers
+        } else {
+            self.job.layers | self.job.spare_layers
+        }
+    }
+
     /// The width of a track on `layer`, full or necked.
     pub fn width(&self, layer: LayerId, necked: bool) -> Nm {
         let class = self.pcb.board.rules.class(self.job.class);
@@ -131,7 +141,7 @@ impl Field {
         }
         let slot = self.add_slot(outlook, at, plane, BARE);
         self.directory.insert((at, plane), slot);
-        if plane != VIA_PLANE && outlook.job.layers.contains(LayerId(plane)) {
+        if plane != VIA_PLANE && outlook.layers().contains(LayerId(plane)) {
             let layer = LayerId(plane);
             let pens = [false, true]
                 .map(|necked| outlook.job.track_pen(layer, outlook.width(layer, necked)));

@@ -104,7 +104,7 @@ impl<'a> Search<'a> {
             (0..8).filter(|&next| eighths(last, next) <= 2).map(|next| 1_u8 << next).sum::<u8>()
         };
         let islands = errand.targets.iter().filter(|target| target.is_island());
-        let reachable = islands.fold(job.layers, |layers, island| layers | island.layers);
+        let reachable = islands.fold(outlook.layers(), |layers, island| layers | island.layers);
         let via = job.via_pen(pcb.board);
         field.search += 1;
         Self {
@@ -164,7 +164,7 @@ impl<'a> Search<'a> {
                 continue;
             };
             let layers = source.layers
-                & if source.is_island() { LayerSet::ALL } else { self.outlook.job.layers };
+                & if source.is_island() { LayerSet::ALL } else { self.outlook.layers() };
             for at in grid.tiles_over(zone) {
                 let middle = grid.extent(at).centre();
                 if source.line().is_some()

@@ -35,10 +35,10 @@ pub(crate) struct Routed {
 /// Whether good manners count as rules. They do until a net has no other way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Manners {
-    /// Keep the class clearance from the edge, and vias off the net's own pads.
+    /// The class clearance from the edge, no tracks on an empty plane layer, no vias on own pads.
     Kept,
-    /// Only the rules, and vias off the net's own pads.
-    EdgeWaived,
+    /// Of those, only the last.
+    Bent,
     /// Only the rules.
     Waived,
 }

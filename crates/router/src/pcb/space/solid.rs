@@ -62,6 +62,17 @@ impl Solid {
         self.radius
     }
 
+    /// Whether it has sides along the axes, as a disc or a turned pad has not.
+    pub fn has_flat_sides(&self) -> bool {
+        self.detail.is_none() && self.core.width().max(self.core.height()) > self.radius / 2
+    }
+
+    /// Whether `point` is inside for certain, although a fit may be some micrometres too large.
+    #[inline]
+    pub fn surely_contains(&self, point: Point) -> bool {
+        self.gap_to_point(point) <= -(2.0 * FIT_TOLERANCE).min(self.radius as f64)
+    }
+
     /// The two ends, if the shape is a slanted line.
     pub fn slanted_line(&self) -> Option<(Point, Point)> {
         match self.detail {

@@ -1,0 +1,416 @@
+//! Pulls a path tight into long straight runs and few corners.
+//!
+//! The candidates are the lines through the path's corners, in each allowed direction. A best-first
+//! search hops from line to line where they cross, so the new corners need not be old ones.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use tracelane_board::{Nm, Point};
+
+/// The eight directions, anticlockwise from +x.
+pub const COMPASS: [Point; 8] = [
+    Point::new(1, 0),
+    Point::new(1, 1),
+    Point::new(0, 1),
+    Point::new(-1, 1),
+    Point::new(-1, 0),
+    Point::new(-1, -1),
+    Point::new(0, -1),
+    Point::new(1, -1),
+];
+
+// In plain corners: what each blemish costs.
+const RIGHT_ANGLE: f64 = 4.0;
+const ACUTE_ANGLE: f64 = 100.0;
+const OFF_ANGLE: f64 = 12.0;
+const TINY_SEGMENT: f64 = 2.0;
+/// A hop passes at most this many corners, which bounds the work on long paths.
+const LONGEST_HOP: usize = 16;
+/// Two diagonals cross between whole nanometres, so directions are judged with this tolerance.
+const ROUNDING: Nm = 2;
+
+/// The directions that segments should take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bearings {
+    /// Multiples of 90 degrees.
+    Square,
+    /// Multiples of 45 degrees.
+    Diagonal,
+    /// Any.
+    Any,
+}
+
+/// What a good path looks like.
+#[derive(Clone, Copy, Debug)]
+pub struct Style {
+    /// The directions that segments should take.
+    pub bearings: Bearings,
+    /// The length that is worth adding to save a corner.
+    pub corner: f64,
+    /// Segments shorter than this are blemishes.
+    pub tiny: f64,
+}
+
+/// The surroundings of one path.
+pub trait Lane {
+    /// Whether a segment may be laid.
+    fn is_clear(&self, from: Point, to: Point) -> bool;
+
+    /// What a segment costs; at least its length.
+    fn cost(&self, from: Point, to: Point) -> f64 {
+        from.distance(to)
+    }
+
+    /// What it costs to leave the first (0) or last (1) point in the direction of `ray`.
+    fn end_cost(&self, _side: usize, _ray: Point) -> f64 {
+        0.0
+    }
+}
+
+impl Style {
+    /// The places in [`COMPASS`] that lines may follow.
+    pub fn directions(&self) -> impl Iterator<Item = usize> + Clone + use<> {
+        (0..8).step_by(if self.bearings == Bearings::Square { 2 } else { 1 })
+    }
+
+    /// Whether a segment that runs by `offset` has an allowed direction.
+    #[inline]
+    pub fn allows(&self, offset: Point) -> bool {
+        let (x, y) = (offset.x.abs(), offset.y.abs());
+        match self.bearings {
+            Bearings::Square => x.min(y) <= ROUNDING,
+            Bearings::Diagonal => x.min(y).min((x - y).abs()) <= ROUNDING,
+            Bearings::Any => true,
+        }
+    }
+
+    /// What it costs to go on by `next` after arriving by `last`.
+    #[inline]
+    pub fn turn_cost(&self, last: Point, next: Point) -> f64 {
+        let (along, across) = (last.dot(next), last.cross(next).abs());
+        self.corner
+            * if across < along * 1e-4 {
+                0.0
+            } else if across < along * 1.5 {
+                1.0
+            } else if along < -0.005 * across {
+                ACUTE_ANGLE
+            } else if self.bearings == Bearings::Square {
+                1.0
+            } else {
+                RIGHT_ANGLE
+            }
+    }
+
+    #[inline]
+    fn segment_cost(&self, lane: &impl Lane, from: Point, to: Point) -> f64 {
+        let (offset, length) = (to - from, lane.cost(from, to));
+        let off_angle =
+            if self.allows(offset) { 0.0 } else { OFF_ANGLE * self.corner + length / 2.0 };
+        length
+            + off_angle
+            + if offset.dot(offset) < self.tiny * self.tiny {
+                TINY_SEGMENT * self.corner
+            } else {
+                0.0
+            }
+    }
+
+    /// The length and blemishes of a path, apart from its ends.
+    #[inline]
+    pub fn inner_cost(&self, lane: &impl Lane, path: &[Point]) -> f64 {
+        let segments: f64 =
+            path.windows(2).map(|pair| self.segment_cost(lane, pair[0], pair[1])).sum();
+        segments + path.windows(3).map(|p| self.turn_cost(p[1] - p[0], p[2] - p[1])).sum::<f64>()
+    }
+
+    /// The length and blemishes of a path.
+    pub fn cost(&self, lane: &impl Lane, path: &[Point]) -> f64 {
+        let ends = match path {
+            [first, second, ..] => {
+                lane.end_cost(0, *second - *first)
+                    + lane.end_cost(1, path[path.len() - 2] - path[path.len() - 1])
+            }
+            _ => 0.0,
+        };
+        self.inner_cost(lane, path) + ends
+    }
+
+    /// The corners of the two ways from `from` to `to` in two segments, unless one will do.
+    #[inline]
+    pub fn knees(&self, from: Point, to: Point) -> Option<[Point; 2]> {
+        let offset = to - from;
+        let shared = offset.x.abs().min(offset.y.abs());
+        let leg = match self.bearings {
+            Bearings::Square => Point::new(offset.x, 0),
+            _ => Point::new(shared * offset.x.signum(), shared * offset.y.signum()),
+        };
+        (!self.allows(offset)).then_some([from + leg, to - leg])
+    }
+
+    /// A cheaper legal path between the same ends, if one is found.
+    pub fn pull_tight(&self, lane: &impl Lane, path: &[Point]) -> Option<Vec<Point>> {
+        let ceiling = self.cost(lane, path) - self.corner / 16.0;
+        let pulled = match self.bearings {
+            _ if path.len() < 2 => None,
+            Bearings::Any => Some(pull_string(lane, path)),
+            _ => LineSearch::new(self, lane, path, ceiling).run(),
+        };
+        let cheaper = |path: &Vec<Point>| self.cost(lane, path) < ceiling;
+        let pulled = pulled.filter(cheaper);
+        self.chamfered(lane, pulled.as_deref().unwrap_or(path)).filter(cheaper).or(pulled)
+    }
+
+    /// `path` with its sharp corners cut as deep as there is room, if any can be.
+    fn chamfered(&self, lane: &impl Lane, path: &[Point]) -> Option<Vec<Point>> {
+        let mut cut = path.get(..1)?.to_vec();
+        for corner in path.windows(3) {
+            let (before, at, after) = (cut[cut.len() - 1], corner[1], corner[2]);
+            let sharp = self.turn_cost(at - before, after - at) > self.corner;
+            let room = at.distance(before).min(at.distance(after));
+            let depths = [0.7, 0.35, 0.17, 0.08].map(|share| room * share).into_iter();
+            let mut chamfers = depths
+                .filter(|&depth| sharp && depth > self.tiny / 2.0)
+                .map(|depth| [before, after].map(|end| at.towards(end, depth / at.distance(end))));
+            match chamfers.find(|&[a, b]| {
+                lane.is_clear(a, b) && lane.is_clear(before, a) && lane.is_clear(b, after)
+            }) {
+                Some(chamfer) => cut.extend(chamfer),
+                None => cut.push(at),
+            }
+        }
+        cut.push(*path.last()?);
+        (cut.len() > path.len() && path.len() > 2).then_some(cut)
+    }
+}
+
+/// Where the line through `a` along `u` meets the line through `b` along `v`.
+#[inline]
+pub fn crossing(a: Point, u: Point, b: Point, v: Point) -> Option<Point> {
+    let cross = |p: Point, q: Point| p.x * q.y - p.y * q.x;
+    let along = cross(b - a, v);
+    let steps = match cross(u, v) {
+        0 => return None,
+        1 => along,
+        -1 => -along,
+        turn => along / turn,
+    };
+    Some(a + Point::new(u.x * steps, u.y * steps))
+}
+
+/// Any-angle tightening: from each corner, go straight to the furthest point that can be seen.
+fn pull_string(lane: &impl Lane, path: &[Point]) -> Vec<Point> {
+    let mut path = path.to_vec();
+    for _ in 0..2 {
+        let mut pulled = vec![path[0]];
+        let mut next = 1;
+        while next < path.len() {
+            let from = pulled[pulled.len() - 1];
+            let last = (next + LONGEST_HOP).min(path.len() - 1);
+            let seen =
+                (next + 1..=last).rfind(|&index| lane.is_clear(from, path[index])).unwrap_or(next);
+            let further = path.get(seen + 1).and_then(|&beyond| {
+                let stops = [0.75, 0.5, 0.25].map(|share| path[seen].towards(beyond, share));
+                stops
+                    .into_iter()
+                    .find(|&stop| lane.is_clear(from, stop) && lane.is_clear(stop, beyond))
+            });
+            pulled.push(further.unwrap_or(path[seen]));
+            next = seen + 1;
+        }
+        pulled.dedup();
+        pulled.reverse();
+        path = pulled;
+    }
+    path
+}
+
+/// Being on the line through corner `corner` of the old path, from `entry` on.
+#[derive(Clone, Copy)]
+struct Hop {
+    corner: usize,
+    direction: usize,
+    entry: Point,
+    cost: f64,
+    parent: Option<usize>,
+    /// It was reached by keeping a segment of the old path, which starts here.
+    kept_from: Option<Point>,
+    /// How far from `entry` the line is known to be clear, and from where on it is blocked.
+    clear: f64,
+    blocked: f64,
+}
+
+struct LineSearch<'a, L> {
+    style: &'a Style,
+    lane: &'a L,
+    path: &'a [Point],
+    ceiling: f64,
+    hops: Vec<Hop>,
+    queue: BinaryHeap<(Reverse<u64>, usize)>,
+    /// By corner, direction, and whether the entry lies past the corner.
+    settled: Vec<[[bool; 2]; 8]>,
+    best: Option<(usize, Option<Point>)>,
+}
+
+impl<'a, L: Lane> LineSearch<'a, L> {
+    fn new(style: &'a Style, lane: &'a L, path: &'a [Point], ceiling: f64) -> Self {
+        let settled = vec![[[false; 2]; 8]; path.len()];
+        Self {
+            style,
+            lane,
+            path,
+            ceiling,
+            hops: Vec::new(),
+            queue: BinaryHeap::new(),
+            settled,
+            best: None,
+        }
+    }
+
+    fn run(mut self) -> Option<Vec<Point>> {
+        let (start, end) = (self.path[0], self.path[self.path.len() - 1]);
+        for direction in self.style.directions() {
+            self.offer(0, direction, start, self.lane.end_cost(0, COMPASS[direction]), None, None);
+        }
+        while let Some((Reverse(bound), index)) = self.queue.pop() {
+            if bound as f64 >= self.ceiling {
+                break;
+            }
+            if self.settle(index) {
+                self.expand(index);
+            }
+        }
+        let (last, kept_from) = self.best?;
+        let mut points: Vec<Point> = [end].into_iter().chain(kept_from).collect();
+        for hop in std::iter::successors(Some(self.hops[last]), |hop| Some(self.hops[hop.parent?]))
+        {
+            points.push(hop.entry);
+            points.extend(hop.kept_from);
+        }
+        points.dedup();
+        points.reverse();
+        Some(points)
+    }
+
+    #[inline]
+    fn is_past(&self, corner: usize, direction: usize, entry: Point) -> bool {
+        (self.path[corner] - entry).dot(COMPASS[direction]) < 0.0
+    }
+
+    #[inline]
+    fn offer(
+        &mut self,
+        corner: usize,
+        direction: usize,
+        entry: Point,
+        cost: f64,
+        parent: Option<usize>,
+        kept_from: Option<Point>,
+    ) {
+        let rest = self.path[self.path.len() - 1] - entry;
+        let (x, y) = (rest.x.abs() as f64, rest.y.abs() as f64);
+        let heading = COMPASS[direction];
+        let turns = u8::from(rest.cross(heading).abs() > 2.0 * ROUNDING as f64)
+            + u8::from(rest.dot(heading) < 0.0);
+        let bound = cost
+            + x.max(y)
+            + x.min(y) * (std::f64::consts::SQRT_2 - 1.0)
+            + f64::from(turns) * self.style.corner;
+        if bound < self.ceiling
+            && !self.settled[corner][direction][usize::from(self.is_past(corner, direction, entry))]
+        {
+            self.queue.push((Reverse(bound as u64), self.hops.len()));
+            self.hops.push(Hop {
+                corner,
+                direction,
+                entry,
+                cost,
+                parent,
+                kept_from,
+                clear: 0.0,
+                blocked: f64::MAX,
+            });
+        }
+    }
+
+    /// Segments are only tested once they are the most promising, and most never are.
+    fn settle(&mut self, index: usize) -> bool {
+        let Hop { corner, direction, entry, parent, kept_from, .. } = self.hops[index];
+        let past = self.is_past(corner, direction, entry);
+        let sound = !self.settled[corner][direction][usize::from(past)]
+            && (kept_from.is_some() || parent.is_none_or(|parent| self.reaches(parent, entry)))
+            && (past || self.reaches(index, self.path[corner]));
+        self.settled[corner][direction][usize::from(past)] |= sound;
+        sound
+    }
+
+    fn reaches(&mut self, index: usize, point: Point) -> bool {
+        let hop = &mut self.hops[index];
+        let distance = hop.entry.distance(point);
+        if distance > hop.clear && distance < hop.blocked {
+            if self.lane.is_clear(hop.entry, point) {
+                hop.clear = distance;
+            } else {
+                hop.blocked = distance;
+            }
+        }
+        distance <= hop.clear
+    }
+
+    fn expand(&mut self, index: usize) {
+        let (hop, style, last) = (self.hops[index], self.style, self.path.len() - 1);
+        let heading = COMPASS[hop.direction];
+        if !self.is_past(hop.corner, hop.direction, hop.entry) {
+            self.leave_at_corner(index);
+        }
+        let turns: &[usize] =
+            if style.bearings == Bearings::Square { &[2, 6] } else { &[1, 7, 2, 6] };
+        for direction in turns.iter().map(|turn| (hop.direction + turn) % 8) {
+            let turned = hop.cost + style.turn_cost(heading, COMPASS[direction]);
+            for corner in hop.corner..=last.min(hop.corner + LONGEST_HOP) {
+                let met = crossing(hop.entry, heading, self.path[corner], COMPASS[direction]);
+                if let Some(entry) =
+                    met.filter(|&entry| (entry - hop.entry).dot(heading) > 2.0 * ROUNDING as f64)
+                {
+                    let cost = turned + style.segment_cost(self.lane, hop.entry, entry);
+                    self.offer(corner, direction, entry, cost, Some(index), None);
+                }
+            }
+        }
+    }
+
+    /// Ends at the hop's corner, or goes on by the old segment from there: where nothing with an
+    /// allowed direction fits, the rest of the path can still be improved.
+    fn leave_at_corner(&mut self, index: usize) {
+        let (hop, style, last) = (self.hops[index], self.style, self.path.len() - 1);
+        let (at, heading) = (self.path[hop.corner], COMPASS[hop.direction]);
+        let mut cost = hop.cost
+            + if at == hop.entry { 0.0 } else { style.segment_cost(self.lane, hop.entry, at) };
+        let Some(&next) = self.path.get(hop.corner + 1) else {
+            return self.finish(
+                index,
+                None,
+                cost + self.lane.end_cost(1, Point::default() - heading),
+            );
+        };
+        if at == hop.entry && heading.dot(next - at) < 0.9 * heading.length() * at.distance(next) {
+            return;
+        }
+        cost += style.segment_cost(self.lane, at, next);
+        cost += if at == hop.entry { 0.0 } else { style.turn_cost(heading, next - at) };
+        if hop.corner + 1 == last {
+            return self.finish(index, Some(at), cost + self.lane.end_cost(1, at - next));
+        }
+        for direction in style.directions() {
+            let turn = style.turn_cost(next - at, COMPASS[direction]).max(style.corner);
+            self.offer(hop.corner + 1, direction, next, cost + turn, Some(index), Some(at));
+        }
+    }
+
+    fn finish(&mut self, index: usize, kept_from: Option<Point>, cost: f64) {
+        if cost < self.ceiling {
+            (self.ceiling, self.best) = (cost, Some((index, kept_from)));
+        }
+    }
+}

@@ -1,0 +1,255 @@
+//! Moves vias, junctions and pad entries to where the runs that meet there look best.
+
+use tracelane_board::{LayerId, Point};
+use tracelane_gridless::{COMPASS, Lane, crossing};
+
+use super::runs::{Joint, Sketch};
+use crate::pcb::net::Face;
+use crate::pcb::space::{Manners, Piece};
+use crate::tuning::{JOINT_TRIES, OFF_CENTRE_FACTOR, OFF_CENTRE_SHARE};
+
+/// How many corners of each run may be given up for a move.
+const DEPTH: usize = 2;
+
+/// A new start for a run: from the joint, perhaps by a knee, to the corner `depth` steps along.
+#[derive(Clone, Copy)]
+struct Splice {
+    knee: Option<Point>,
+    depth: usize,
+    ray: Option<(LayerId, Point)>,
+    cost: f64,
+}
+
+impl Sketch<'_> {
+    /// Says whether any joint moved.
+    pub fn move_joints(&mut self) -> bool {
+        let mut moved = false;
+        for index in 0..self.joints.len() {
+            if std::mem::replace(&mut self.joints[index].settled, true) {
+                continue;
+            }
+            if let Some((at, splices)) = self.better_place(&self.joints[index]) {
+                self.move_joint(index, at, &splices);
+                moved = true;
+            }
+        }
+        moved
+    }
+
+    fn better_place(&self, joint: &Joint) -> Option<(Point, Vec<Splice>)> {
+        let is_loop = |&(run, _): &(usize, usize)| {
+            self.runs[run].points.len() > 1 && self.runs[run].joints[0] == self.runs[run].joints[1]
+        };
+        if joint.arms.iter().any(is_loop) {
+            return None;
+        }
+        let (places, centre) = self.places(joint)?;
+        let off_centre =
+            |at: Point| centre.map_or(0.0, |centre| centre.distance(at) * OFF_CENTRE_FACTOR);
+        let present: Vec<Splice> =
+            joint.arms.iter().map(|&arm| self.splice(arm, joint.at, None, 1)).collect();
+        let ceiling = self.total(joint, &present) + off_centre(joint.at) - self.style.corner / 8.0;
+
+        let mut splices = Vec::with_capacity(joint.arms.len());
+        let mut price = |at: Point, legal_only: bool| {
+            splices.clear();
+            for &arm in &joint.arms {
+                splices.push(self.best_splice(joint, arm, at, &splices, legal_only)?);
+            }
+            Some(self.total(joint, &splices) + off_centre(at))
+                .filter(|&cost| cost < ceiling)
+                .map(|cost| (cost, splices.clone()))
+        };
+        let mut hopeful: Vec<(f64, Point)> =
+            places.into_iter().filter_map(|at| Some((price(at, false)?.0, at))).collect();
+        hopeful.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let roomy = hopeful.into_iter().map(|(_, at)| at).filter(|&at| self.via_fits(joint, at));
+        roomy.take(JOINT_TRIES).find_map(|at| Some((at, price(at, true)?.1)))
+    }
+
+    /// The places worth trying, and the centre of the pad if the joint is on one.
+    fn places(&self, joint: &Joint) -> Option<(Vec<Point>, Option<Point>)> {
+        let mut corners: Vec<Point> = Vec::new();
+        for &(run, side) in &joint.arms {
+            corners.extend((1..=DEPTH).filter_map(|steps| self.runs[run].from_end(side, steps)));
+        }
+        let axes = || {
+            self.style
+                .directions()
+                .filter(|&direction| direction < 4)
+                .map(|direction| COMPASS[direction])
+        };
+        let crossings = |a: Point, b: Point| {
+            axes().flat_map(move |u| axes().filter_map(move |v| crossing(a, u, b, v)))
+        };
+        let mut places = corners.clone();
+        let mut pad_centre = None;
+        if let Some(&first) = joint.sites.first() {
+            let site = &self.job.sites[first as usize];
+            let Face::Pad { solid, centre: Some(centre), .. } = &site.face else { return None };
+            if joint.has_via || joint.sites.iter().any(|&other| other != first) {
+                return None;
+            }
+            let leeway = site.bounds.width().min(site.bounds.height()) as f64 * OFF_CENTRE_SHARE;
+            places = corners
+                .iter()
+                .flat_map(|&corner| crossings(corner, *centre))
+                .chain([*centre])
+                .collect();
+            places.retain(|&at| {
+                at == *centre || (at.distance(*centre) <= leeway && solid.surely_contains(at))
+            });
+            pad_centre = Some(*centre);
+        } else {
+            corners.push(joint.at);
+            let reach = corners.iter().map(|corner| corner.distance(joint.at)).fold(0.0, f64::max);
+            for (index, &a) in corners.iter().enumerate() {
+                places.extend(
+                    corners[..index]
+                        .iter()
+                        .flat_map(|&b| crossings(a, b))
+                        .filter(|at| at.distance(joint.at) <= reach),
+                );
+            }
+        }
+        places.sort_unstable();
+        places.dedup();
+        Some((places, pad_centre))
+    }
+
+    fn via_fits(&self, joint: &Joint, at: Point) -> bool {
+        let Some(pen) =
+            self.job.via_pen(self.pcb.board).filter(|_| joint.has_via && at != joint.at)
+        else {
+            return true;
+        };
+        let via = |at: Point| Piece { pen, from: at, to: at };
+        let mut others = self
+            .joints
+            .iter()
+            .filter(|other| other.has_via && other.at != joint.at && other.at != at);
+        self.pcb.space.admits(via(at), self.manners.min(Manners::Bent))
+            && !others.any(|other| self.pcb.space.too_near(&via(at), &via(other.at)))
+    }
+
+    fn total(&self, joint: &Joint, splices: &[Splice]) -> f64 {
+        let rays = splices.iter().filter_map(|splice| splice.ray);
+        let angles = rays.clone().enumerate().map(|(index, ray)| {
+            let others = rays
+                .clone()
+                .enumerate()
+                .filter(move |(other, _)| *other != index)
+                .map(|(_, ray)| ray);
+            // Each pair of rays is met twice.
+            self.leaving_cost(joint, ray, others) / 2.0
+        });
+        splices.iter().map(|splice| splice.cost).sum::<f64>() + angles.sum::<f64>()
+    }
+
+    /// The cheapest way from `at` into a run, given how the runs before it leave.
+    fn best_splice(
+        &self,
+        joint: &Joint,
+        arm: (usize, usize),
+        at: Point,
+        earlier: &[Splice],
+        legal_only: bool,
+    ) -> Option<Splice> {
+        let (run, lane) = (&self.runs[arm.0], self.lane(arm.0));
+        if run.points.len() == 1 {
+            return Some(Splice { knee: None, depth: 0, ray: None, cost: 0.0 });
+        }
+        let mut best: Option<(f64, Splice)> = None;
+        for (depth, to) in
+            (1..=DEPTH).filter_map(|depth| Some((depth, run.from_end(arm.1, depth)?)))
+        {
+            let knees = self.style.knees(at, to).map_or([None; 2], |knees| knees.map(Some));
+            for &knee in &knees[..1 + usize::from(knees[0].is_some())] {
+                let splice = self.splice(arm, at, knee, depth);
+                let rays = earlier.iter().filter_map(|splice| splice.ray);
+                let cost =
+                    splice.cost + splice.ray.map_or(0.0, |ray| self.leaving_cost(joint, ray, rays));
+                let is_clear = || {
+                    knee.map_or_else(
+                        || lane.is_clear(at, to),
+                        |knee| lane.is_clear(at, knee) && lane.is_clear(knee, to),
+                    )
+                };
+                if best.is_none_or(|best| cost < best.0) && (!legal_only || is_clear()) {
+                    best = Some((cost, splice));
+                }
+            }
+        }
+        best.map(|(_, splice)| splice)
+    }
+
+    /// Costs run to just past the deepest corner that a splice can replace, so they compare.
+    fn splice(
+        &self,
+        (index, side): (usize, usize),
+        at: Point,
+        knee: Option<Point>,
+        depth: usize,
+    ) -> Splice {
+        let (run, lane) = (&self.runs[index], self.lane(index));
+        let (mut points, mut count) = ([at; DEPTH + 3], 1);
+        for point in knee
+            .into_iter()
+            .chain((depth..=DEPTH + 1).filter_map(|steps| run.from_end(side, steps)))
+        {
+            points[count] = point;
+            count += usize::from(point != points[count - 1]);
+        }
+        let reaches_far_end = count > 1 && run.points.len() <= DEPTH + 2;
+        let far_end = if reaches_far_end {
+            lane.end_cost(1 - side, points[count - 2] - points[count - 1])
+        } else {
+            0.0
+        };
+        let ray = (count > 1).then(|| (run.layer, points[1] - at));
+        Splice { knee, depth, ray, cost: self.style.inner_cost(&lane, &points[..count]) + far_end }
+    }
+
+    fn move_joint(&mut self, index: usize, at: Point, splices: &[Splice]) {
+        self.joints[index].at = at;
+        for (&(run, side), splice) in self.joints[index].arms.clone().iter().zip(splices) {
+            let run = &mut self.runs[run];
+            if side == 1 {
+                run.points.reverse();
+            }
+            run.points.splice(..splice.depth.max(1), [at].into_iter().chain(splice.knee));
+            run.points.dedup();
+            if side == 1 {
+                run.points.reverse();
+            }
+            run.taut = false;
+            self.joints[run.joints[1 - side]].settled = false;
+        }
+        self.merge_at(index);
+    }
+
+    /// A joint that has come to lie on another becomes part of it.
+    fn merge_at(&mut self, index: usize) {
+        let at = self.joints[index].at;
+        let is_twin = |other: &usize| {
+            *other != index && self.joints[*other].at == at && !self.joints[*other].arms.is_empty()
+        };
+        if let Some(twin) = (0..self.joints.len()).find(is_twin) {
+            let empty = Joint {
+                at,
+                arms: Vec::new(),
+                sites: Vec::new(),
+                flat_pad: None,
+                has_via: false,
+                settled: true,
+            };
+            let Joint { arms, sites, has_via, .. } =
+                std::mem::replace(&mut self.joints[index], empty);
+            arms.iter().for_each(|&(run, side)| self.runs[run].joints[side] = twin);
+            let twin = &mut self.joints[twin];
+            twin.arms.extend(arms);
+            twin.sites.extend(sites);
+            (twin.has_via, twin.settled) = (twin.has_via || has_via, false);
+        }
+    }
+}

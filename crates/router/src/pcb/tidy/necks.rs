@@ -1,0 +1,64 @@
+//! Makes necks as short and as wide as their surroundings allow.
+
+use tracelane_board::{Nm, Point};
+
+use crate::engine::Job;
+use crate::pcb::fabric::Pcb;
+use crate::pcb::route::{Corner, Route};
+use crate::pcb::space::Manners;
+use crate::tuning::NECK_WIDTH_STEP;
+
+/// The net's route with its necks widened, if it has any.
+pub(crate) fn widened(pcb: &Pcb, job: Job) -> Option<Route> {
+    let net = &pcb.jobs[job];
+    let class = pcb.board.rules.class(net.class);
+    let is_neck =
+        |from: &Corner, to: &Corner| from.layer == to.layer && to.width < class.width_on(to.layer);
+    let route = &pcb.routes[job];
+    route.wires.iter().flat_map(|wire| wire.steps()).find(|(from, to)| is_neck(from, to))?;
+
+    let mut route = route.clone();
+    for wire in &mut route.wires {
+        let mut corners = vec![wire.corners[0]];
+        for (from, to) in wire.steps() {
+            if !is_neck(&from, &to) {
+                corners.push(to);
+                continue;
+            }
+            let full = class.width_on(to.layer);
+            let fits = |width: Nm, a: Point, b: Point| {
+                pcb.space.admits(net.track(to.layer, width, a, b), Manners::Bent)
+            };
+            if fits(full, from.at, to.at) {
+                corners.push(Corner { width: full, ..to });
+                continue;
+            }
+            // A stretch at full width is only worth a segment of its own if it is longer than wide.
+            let wide_from = |start: Point, end: Point| {
+                let stops =
+                    (1..8).rev().map(|eighths| start.towards(end, f64::from(eighths) / 8.0));
+                stops
+                    .take_while(|stop| stop.distance(start) > full as f64)
+                    .find(|&stop| fits(full, start, stop))
+                    .unwrap_or(start)
+            };
+            let first = wide_from(from.at, to.at);
+            let last = wide_from(to.at, first);
+            let widths = (to.width / NECK_WIDTH_STEP + 1..=(full - 1) / NECK_WIDTH_STEP)
+                .rev()
+                .map(|steps| steps * NECK_WIDTH_STEP);
+            let width =
+                widths.into_iter().find(|&width| fits(width, first, last)).unwrap_or(to.width);
+            corners.extend(
+                [(first, full), (last, width), (to.at, full)].map(|(at, width)| Corner {
+                    at,
+                    width,
+                    ..to
+                }),
+            );
+        }
+        wire.corners = corners;
+        wire.simplify();
+    }
+    Some(route)
+}
