@@ -3,12 +3,15 @@
 //! A reader turns a [`Source`] into a board, or into a [`Diagnostic`] that gives the file, the line
 //! and the cause. A writer returns text. This crate knows nothing of how routing works.
 
+pub mod kicad;
 pub mod limits;
 mod names;
 mod rings;
 mod sexpr;
 mod source;
 pub mod specctra;
+mod units;
 
 pub use names::{list_some, unknown_name};
 pub use source::{Diagnostic, Result, Source, Warnings};
+pub use units::parse_length;

@@ -141,6 +141,10 @@ impl<'a> Node<'a> {
         self.entry().start as usize..self.entry().end as usize
     }
 
+    pub fn is_quoted(self) -> bool {
+        self.tree.source.text()[..self.span().start].ends_with('"')
+    }
+
     /// An atom's text; empty for a list.
     #[inline]
     pub fn text(self) -> &'a str {

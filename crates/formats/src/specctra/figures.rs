@@ -15,7 +15,7 @@ pub(super) struct Frame {
     pub unit: f64,
 }
 
-/// A line or an area, grown by `radius`.
+/// A line or an area, grown by half its width.
 pub(super) struct Figure {
     pub points: Vec<Point>,
     pub width: Nm,

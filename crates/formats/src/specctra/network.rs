@@ -38,7 +38,7 @@ impl Reader<'_> {
     pub(super) fn read_nets(&mut self, pins: &Pins) -> Result<Nets> {
         let mut nets = Nets::default();
         let finder = PinFinder { pins, quote: self.dialect.quote, folded: OnceCell::new() };
-        let (mut dangling, mut has_repeats) = (Vec::new(), false);
+        let (mut dangling, mut shared, mut has_repeats) = (Vec::new(), Vec::new(), false);
         for node in self.entries("network", "net") {
             let net = nets.declare(node.atom(0)?.name()?, &mut self.board);
             let mut seen = HashSet::new();
@@ -57,10 +57,12 @@ impl Reader<'_> {
                     )));
                 }
                 if seen.insert(pads[0].1) || is_repeated {
-                    self.connect(reference, pads, net)?;
+                    let other = self.connect(pads, net).filter(|&other| other != net);
+                    shared.extend(other.map(|other| (reference, [other, net])));
                 }
             }
         }
+        self.merge_nets(&mut nets, &shared);
         match dangling.first() {
             None => Ok(nets),
             Some(first) => {
@@ -74,22 +76,47 @@ impl Reader<'_> {
         }
     }
 
-    /// Gives `net` the pads of the first part whose pin is still free.
-    fn connect(&mut self, reference: Node, pads: &[(usize, PadId)], net: NetId) -> Result<()> {
+    /// Gives `net` the pads of the first part whose pin is still free. If none is, returns the net
+    /// that has the pin already.
+    fn connect(&mut self, pads: &[(usize, PadId)], net: NetId) -> Option<NetId> {
         let net_of = |pad: PadId| self.board.pads[pad.index()].net;
         let free = &pads[pads.partition_point(|&(_, pad)| net_of(pad).is_some())..];
-        if let (None, Some(other)) = (free.first(), net_of(pads[0].1).filter(|&other| other != net))
-        {
-            let [first, second] = [other, net].map(|net| &self.board.nets[net.index()].name);
-            return Err(reference.error(format!(
-                "pin {} is in two nets, `{first}` and `{second}`",
-                reference.text()
-            )));
+        if free.is_empty() {
+            return net_of(pads[0].1);
         }
         for (_, pad) in free.iter().take_while(|(part, _)| *part == free[0].0) {
             self.board.pads[pad.index()].net = Some(net);
         }
-        Ok(())
+        None
+    }
+
+    /// Nets that share a pin are one conductor, which goes by the first of their names.
+    fn merge_nets(&mut self, nets: &mut Nets, shared: &[(Node, [NetId; 2])]) {
+        let Some((reference, pair)) = shared.first() else { return };
+        let [first, second] = pair.map(|net| &self.board.nets[net.index()].name);
+        self.warnings.push(reference.error(format!(
+            "pin {} is in both `{first}` and `{second}`; nets that share a pin are routed as one ({} such pins)",
+            reference.text(),
+            shared.len()
+        )));
+        let mut leaders: Vec<NetId> = self.board.net_ids().collect();
+        let leader = |leaders: &mut [NetId], mut net: NetId| {
+            while leaders[net.index()] != net {
+                leaders[net.index()] = leaders[leaders[net.index()].index()];
+                net = leaders[net.index()];
+            }
+            net
+        };
+        for (_, pair) in shared {
+            let [a, b] = pair.map(|net| leader(&mut leaders, net));
+            leaders[a.max(b).index()] = a.min(b);
+        }
+        for pad in &mut self.board.pads {
+            pad.net = pad.net.map(|net| leader(&mut leaders, net));
+        }
+        for (net, id) in self.board.nets.iter().zip(self.board.net_ids()) {
+            *nets.0.entry(&net.name, || id) = leader(&mut leaders, id);
+        }
     }
 }
 

@@ -1,0 +1,100 @@
+//! The tracks and vias that a board already has.
+
+use tracelane_board::{LayerSet, Nm, Track, Transform, Via, ViaStyle};
+
+use super::Reader;
+use super::drawing::Path;
+use super::lexer::{flag, point, size, size_in};
+use crate::sexpr::Node;
+use crate::{Result, limits};
+
+/// An arc's chords stay within the half micrometre that KiCad's check forgives.
+const TRACK_ARC_TOLERANCE: Nm = 400;
+
+/// Stands for one list of the file among the board's copper; an arc by its first chord.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Copper {
+    Track(Track),
+    Via(Via),
+}
+
+impl Reader {
+    pub(super) fn read_copper(&mut self, node: Node) -> Result<Copper> {
+        const LOCKED_STATUS: u32 = 0x40000;
+        let status = node.value("status").and_then(|status| u32::from_str_radix(status, 16).ok());
+        let locked =
+            flag(node, "locked", 0) || status.is_some_and(|status| status & LOCKED_STATUS != 0);
+        if node.is("via") {
+            self.read_via(node, locked).map(Copper::Via)
+        } else {
+            self.read_track(node, locked).map(Copper::Track)
+        }
+    }
+
+    fn read_track(&mut self, node: Node, locked: bool) -> Result<Track> {
+        let list = node.find("layers").map_or_else(|| node.require("layer"), Ok)?;
+        let (from, to) = (point(node.require("start")?)?, point(node.require("end")?)?);
+        let width = size(node.require("width")?.atom(0)?)?;
+        let whole = Track {
+            net: self.nets.of(node)?,
+            layer: self.layers.one(list)?,
+            from,
+            to,
+            width,
+            locked,
+        };
+        let tracks = &mut self.board.existing.tracks;
+        let first = tracks.len();
+        if node.is("arc") {
+            let points = Path::arc(node, &Transform::IDENTITY)?
+                .flattened(|arc| arc.chords(TRACK_ARC_TOLERANCE));
+            self.corners.add(4 * points.len()).map_err(|cause| node.error(cause))?;
+            tracks.extend(points.windows(2).map(|ends| Track {
+                from: ends[0],
+                to: ends[1],
+                ..whole
+            }));
+        }
+        if tracks.len() == first {
+            tracks.push(whole);
+        }
+        Ok(tracks[first])
+    }
+
+    fn read_via(&mut self, node: Node, locked: bool) -> Result<Via> {
+        let net = self.nets.of(node)?;
+        let mut diameter = size(node.require("size")?.atom(0)?)?;
+        for layer in node.all("padstack").flat_map(|stack| stack.all("layer")) {
+            diameter = diameter.max(size_in(layer, "size")?.unwrap_or(0));
+        }
+        let rules = &self.board.rules;
+        let class = net.map_or(&rules.classes[0], |net| self.board.class_of(net));
+        let usual_drill = class.via.map_or(diameter / 2, |style| rules.via_style(style).drill);
+        let drill = super::lexer::override_in(node, "drill")?.unwrap_or(usual_drill);
+        let is_partial = ["blind", "buried", "micro"].iter().any(|kind| node.has_word(kind));
+        let ends = node
+            .find("layers")
+            .filter(|_| is_partial)
+            .map_or(LayerSet::NONE, |list| self.layers.set(list));
+        let layers = ends
+            .iter()
+            .min()
+            .zip(ends.iter().max())
+            .map_or(self.board.all_layers(), |(a, b)| LayerSet::span(a, b));
+        if rules.via_styles.len() > 2 * limits::CLASSES {
+            return Err(node.error(format!(
+                "the board is past the limit of {} kinds of via",
+                limits::CLASSES
+            )));
+        }
+        let style = self.board.rules.add_via_style(ViaStyle {
+            name: String::new(),
+            diameter,
+            drill,
+            layers,
+        });
+        let via = Via { net, at: point(node.require("at")?)?, style, locked };
+        self.board.existing.vias.push(via);
+        Ok(via)
+    }
+}

@@ -1,0 +1,89 @@
+//! Footprints: their pads, graphics, rule areas and net ties.
+
+use std::ops::Range;
+
+use tracelane_board::Kind;
+
+use super::lexer::{placement, position, string};
+use super::{Owner, Reader};
+use crate::Result;
+use crate::sexpr::Node;
+
+/// The value of a footprint's field, such as `Reference`, in either of its spellings.
+pub(super) fn field<'a>(footprint: Node<'a>, name: &str) -> Option<Node<'a>> {
+    let is_named =
+        |list: &Node| list.atoms().next().is_some_and(|key| key.text().eq_ignore_ascii_case(name));
+    let mut fields = footprint.lists().filter(|list| list.is_any(&["property", "fp_text"]));
+    fields.find(is_named)?.atoms().nth(1)
+}
+
+impl Reader {
+    pub(super) fn read_footprint(&mut self, node: Node) -> Result<()> {
+        let (at, degrees) =
+            if node.find("at").is_some() { position(node)? } else { Default::default() };
+        let owner = Owner { footprint: Some(node), placement: placement(at, degrees) };
+        let part = super::pad::Part::read(node, owner.placement)?;
+        let (first_pad, first_obstacle) = (self.board.pads.len(), self.board.obstacles.len());
+        for child in node.lists() {
+            match child.keyword() {
+                "pad" => self.read_pad(child, &part)?,
+                "zone" => self.read_zone(child)?,
+                _ => self.read_graphic(child, &owner)?,
+            }
+        }
+        for obstacle in &mut self.board.obstacles[first_obstacle..] {
+            obstacle.name = format!("{} of {}", obstacle.name, part.reference);
+        }
+        self.tie_nets(
+            node,
+            part.reference.len() + 1,
+            first_pad..self.board.pads.len(),
+            first_obstacle,
+        );
+        Ok(())
+    }
+
+    /// A net tie's copper drawings short its pads on purpose. A pad's number starts at `number_at`
+    /// in its name.
+    fn tie_nets(
+        &mut self,
+        node: Node,
+        number_at: usize,
+        pads: Range<usize>,
+        first_obstacle: usize,
+    ) {
+        let is_tagged = node.value("tags").is_some_and(|tags| tags.starts_with("net tie"));
+        let groups: Vec<Option<String>> = match node.find("net_tie_pad_groups") {
+            Some(groups) => groups.atoms().map(|group| Some(string(group).into())).collect(),
+            None if is_tagged => vec![None],
+            None => return,
+        };
+        for group in groups {
+            let tie = Some(self.board.rules.net_ties.len() as u32);
+            let mut members: Vec<_> = self.board.pads[pads.clone()]
+                .iter_mut()
+                .filter(|pad| {
+                    group.as_ref().is_none_or(|group| {
+                        group.split(',').any(|number| number.trim() == &pad.name[number_at..])
+                    })
+                })
+                .collect();
+            members.iter_mut().for_each(|pad| pad.tie = tie);
+            self.board.rules.net_ties.push(members.iter().filter_map(|pad| pad.net).collect());
+            for drawing in self.board.obstacles[first_obstacle..]
+                .iter_mut()
+                .filter(|obstacle| obstacle.kind == Kind::Graphic)
+            {
+                let touches = || {
+                    members
+                        .iter()
+                        .flat_map(|pad| &pad.shapes)
+                        .any(|(_, shape)| shape.gap(&drawing.shape) <= 0.0)
+                };
+                if drawing.tie.is_none() || touches() {
+                    drawing.tie = tie;
+                }
+            }
+        }
+    }
+}
