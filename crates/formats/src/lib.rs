@@ -4,6 +4,7 @@
 //! and the cause. A writer returns text. This crate knows nothing of how routing works.
 
 pub mod kicad;
+pub mod lefdef;
 pub mod limits;
 mod names;
 mod rings;

@@ -19,6 +19,18 @@ pub const CORNERS: usize = 20_000_000;
 pub const CLASSES: usize = 2_000;
 /// The cut-outs in one shape.
 pub const WINDOWS: usize = 10_000;
+/// Any coordinate or size on a chip.
+pub const CHIP_LENGTH: Nm = 100 * MM;
+/// The rectangles of a chip, once its cells are placed.
+pub const CHIP_RECTANGLES: usize = 10_000_000;
+/// The points of one polygon on a chip.
+pub const CHIP_POLYGON: usize = 1_000;
+/// The members of one array of cuts, vias or shapes on a chip.
+pub const CHIP_ARRAY: usize = 100_000;
+/// The tracks on one layer of a chip.
+pub const CHIP_TRACKS: usize = 1_000_000;
+/// The crossings of a chip's tracks, over all layers.
+pub const CHIP_NODES: u64 = 4_000_000_000;
 
 /// `value` times `unit` in whole nanometres, if that is finite and within [`LENGTH`].
 pub fn length(value: f64, unit: f64) -> Option<Nm> {

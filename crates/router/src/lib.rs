@@ -3,6 +3,7 @@
 //! This crate knows nothing of files or terminals. It runs on the caller's rayon pool, and its
 //! result does not depend on that pool's size.
 
+mod chip;
 mod engine;
 mod options;
 mod outcome;
@@ -20,7 +21,10 @@ pub fn route(
     options: &Options,
     observer: &dyn Observer,
 ) -> Outcome {
-    pcb::route(board, options, observer)
+    match &board.technology {
+        Some(technology) => chip::route(board, technology, options, observer),
+        None => pcb::route(board, options, observer),
+    }
 }
 
 /// Property tests draw the same cases on every run.

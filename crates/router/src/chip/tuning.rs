@@ -1,0 +1,80 @@
+//! Every tuning constant of the chip router, each with its reason.
+
+use tracelane_maze::Cost;
+
+use crate::Effort;
+use crate::engine::Terms;
+
+/// The cost of a wire as long as the finest track pitch: enough that short steps do not round away.
+pub(super) const PITCH: Cost = 64;
+/// Priorities within an eighth of a pitch count as equal.
+pub(super) const BUCKET_SHIFT: u32 = 3;
+/// What a via costs.
+pub(super) const VIA: Cost = 4 * PITCH;
+
+/// The factors below are in sixteenths.
+pub(super) const PLAIN: Cost = 16;
+/// A wire across the preferred direction blocks other tracks, so it should only be a short jog.
+pub(super) const WRONG_WAY: Cost = 48;
+/// Wires on the lowest layer stand in the way of pins.
+pub(super) const LOWEST_LAYER: Cost = 20;
+/// A wire outside its guide, or on a layer or along an axis that the user does not prefer.
+pub(super) const DISFAVOURED: Cost = 22;
+/// Overestimating keeps the wave from flooding the many paths of equal length.
+pub(super) const ESTIMATE_WEIGHT: Cost = 19;
+
+/// What each round in conflict adds to a place for good.
+pub(super) const HISTORY: Cost = 2 * PITCH;
+
+/// The price is what overlapping another net costs for one step, in pitches.
+pub(super) fn terms(effort: Effort, pins: usize) -> Terms {
+    let (patience, work_per_pin) = match effort {
+        Effort::Fast => (10, 20_000),
+        Effort::Normal => (60, 200_000),
+        Effort::Max => (300, 2_000_000),
+    };
+    let budget = work_per_pin * (pins as u64).max(1000);
+    Terms { first_price: 4.0, price_growth: 1.3, highest_price: 60.0, patience, budget }
+}
+
+/// How often all nets are rerouted against true costs, once none is in conflict.
+pub(super) fn tidy_passes(effort: Effort) -> usize {
+    match effort {
+        Effort::Fast => 0,
+        Effort::Normal => 1,
+        Effort::Max => 3,
+    }
+}
+
+/// A pin is given ways in that lie further off the tracks until it has this many.
+pub(super) const ENOUGH_TAPS: usize = 3;
+/// More ways in than this, of one kind, only slow the search.
+pub(super) const MOST_TAPS: usize = 16;
+/// Of a terminal as large as a power grid, only this many shapes are used: those nearest its net.
+pub(super) const MOST_TERMINAL_SHAPES: usize = 96;
+
+/// A search starts from the parts of the tree that are at most this much further than the nearest.
+pub(super) const SEED_SLACK: Cost = 30 * PITCH;
+/// The most nodes that one search may expand, which bounds its memory too.
+pub(super) const SEARCH_BUDGET: u64 = 2_000_000;
+
+/// The side of a cell of the coarse plan, in pitches, as global routers have it.
+pub(super) const CELL_PITCHES: i64 = 15;
+/// The plan has at most this many cells along a side.
+pub(super) const MOST_CELLS: i64 = 2048;
+/// The share of the tracks that the plan may fill; the rest goes to vias and local wires.
+pub(super) const PLANNED_SHARE: f32 = 0.7;
+/// In the plan: the cost of a cell, of a bend, and of a side that has no track.
+pub(super) const PLAN_STEP: Cost = 16;
+pub(super) const PLAN_BEND: Cost = 8;
+pub(super) const PLAN_WALL: Cost = 50 * PLAN_STEP;
+/// The plan is a hint, so it is not negotiated for long. Its price is in cells.
+pub(super) const PLAN_TERMS: Terms =
+    Terms { first_price: 0.5, price_growth: 1.5, highest_price: 8.0, patience: 2, budget: 1 << 28 };
+
+/// How many cells a net may stray from its plan. It grows as the net keeps losing its place.
+pub(super) fn corridor_margin(rip_ups: u32) -> usize {
+    (1 + rip_ups as usize / 4).min(6)
+}
+/// The margin for a connection that has no way at all within the usual one.
+pub(super) const WIDEST_MARGIN: usize = 24;
