@@ -3,16 +3,21 @@
 //! A reader turns a [`Source`] into a board, or into a [`Diagnostic`] that gives the file, the line
 //! and the cause. A writer returns text. This crate knows nothing of how routing works.
 
+mod inspect;
 pub mod kicad;
 pub mod lefdef;
 pub mod limits;
+pub mod maze;
 mod names;
 mod rings;
 mod sexpr;
+pub mod sheet;
 mod source;
 pub mod specctra;
+pub mod svg;
 mod units;
 
-pub use names::{list_some, unknown_name};
+pub use inspect::{inspect, pad_name};
+pub use names::{LayerNames, list_some, unknown_name};
 pub use source::{Diagnostic, Result, Source, Warnings};
 pub use units::parse_length;

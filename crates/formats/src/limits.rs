@@ -32,6 +32,13 @@ pub const CHIP_TRACKS: usize = 1_000_000;
 /// The crossings of a chip's tracks, over all layers.
 pub const CHIP_NODES: u64 = 4_000_000_000;
 
+/// The rows of a CSV file.
+pub const ROWS: usize = 5_000_000;
+/// The columns of a CSV file: as many as a spreadsheet has.
+pub const COLUMNS: usize = 16_384;
+/// The cells of a maze.
+pub const MAZE_CELLS: usize = 25_000_000;
+
 /// `value` times `unit` in whole nanometres, if that is finite and within [`LENGTH`].
 pub fn length(value: f64, unit: f64) -> Option<Nm> {
     let length = (value * unit).round();

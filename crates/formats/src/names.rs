@@ -2,25 +2,32 @@
 
 use std::collections::HashMap;
 
+use tracelane_board::{Board, Layer, LayerId, LayerSet, NetId};
+
 /// Says that there is no `what` called `name`, and suggests the nearest of the `known` names.
 pub fn unknown_name<'a>(
     what: &str,
     name: &str,
     known: impl IntoIterator<Item = &'a str>,
 ) -> String {
-    const LONGEST_NAME: usize = 80;
-    let wanted: String = name.chars().take(LONGEST_NAME).flat_map(char::to_lowercase).collect();
-    let known: Vec<&str> = known.into_iter().filter(|name| name.len() <= LONGEST_NAME).collect();
-    let nearest = known
-        .iter()
-        .map(|&other| (strsim::osa_distance(&wanted, &other.to_lowercase()), other))
-        .filter(|&(edits, other)| edits <= (other.len() / 3).max(1) && edits < other.len())
-        .min();
-    match nearest {
-        Some((_, other)) => format!("unknown {what} `{name}`; did you mean `{other}`?"),
+    let known: Vec<&str> = known.into_iter().collect();
+    match nearest(name, known.iter().copied()) {
+        Some(other) => format!("unknown {what} `{name}`; did you mean `{other}`?"),
         None if known.is_empty() => format!("unknown {what} `{name}`"),
         None => format!("unknown {what} `{name}`; there are {}", list_some(&known, 16)),
     }
+}
+
+/// The one of the `known` names that `name` could be a misspelling of.
+pub(crate) fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    const LONGEST_NAME: usize = 80;
+    let wanted: String = name.chars().take(LONGEST_NAME).flat_map(char::to_lowercase).collect();
+    known
+        .filter(|other| other.len() <= LONGEST_NAME)
+        .map(|other| (strsim::osa_distance(&wanted, &other.to_lowercase()), other))
+        .filter(|&(edits, other)| edits <= (other.len() / 3).max(1) && edits < other.len())
+        .min()
+        .map(|(_, other)| other)
 }
 
 /// The first `most` of `names`, and how many more there are.
@@ -72,6 +79,50 @@ impl<T> Names<T> {
         let mut known: Vec<&str> = self.exact.keys().map(String::as_str).collect();
         known.sort_unstable();
         unknown_name(what, name, known)
+    }
+}
+
+impl Names<NetId> {
+    pub fn of_nets(board: &Board) -> Self {
+        let mut names = Self::default();
+        for (net, id) in board.nets.iter().zip(board.net_ids()) {
+            names.entry(&net.name, || id);
+        }
+        names
+    }
+}
+
+/// A board's layers by name or alias, and `all` for every one.
+#[derive(Debug)]
+pub struct LayerNames(Names<LayerSet>);
+
+impl LayerNames {
+    /// The names of `layers`.
+    pub fn new(layers: &[Layer]) -> Self {
+        let mut names = Names::default();
+        let numbered =
+            || layers.iter().zip(0..).map(|(layer, id)| (layer, LayerSet::only(LayerId(id))));
+        let aliases = numbered().filter_map(|(layer, only)| Some((layer.alias.as_ref()?, only)));
+        for (name, only) in numbered().map(|(layer, only)| (&layer.name, only)).chain(aliases) {
+            names.entry(name, || only);
+        }
+        names.entry("all", || LayerSet::first(layers.len()));
+        Self(names)
+    }
+
+    /// The layers that `name` stands for, or a message with a suggestion.
+    pub fn find(&self, name: &str) -> Result<LayerSet, String> {
+        self.0.get(name).copied().ok_or_else(|| self.0.unknown("layer", name))
+    }
+
+    /// The one layer that `name` must stand for.
+    pub fn find_one(&self, name: &str) -> Result<LayerId, String> {
+        let layers = self.find(name)?;
+        layers
+            .iter()
+            .next()
+            .filter(|_| layers.len() == 1)
+            .ok_or_else(|| format!("name one layer here, not `{name}`"))
     }
 }
 

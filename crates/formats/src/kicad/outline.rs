@@ -1,5 +1,6 @@
 //! The board's outline, from the unordered heap of drawings on `Edge.Cuts`.
 
+use tracelane_board::geometry::nearest_on_segment;
 use tracelane_board::{Kind, LayerSet, MM, Nm, Obstacle, Point, Rect, UM, to_mm};
 
 use super::Reader;
@@ -35,11 +36,8 @@ impl Reader {
             self.board.outline = chains.closed;
         }
 
-        let pads = &self.board.pads;
-        let sample = pads.iter().step_by(pads.len() / 64 + 1);
-        let holds_pads = sample.clone().filter(|pad| self.board.contains(pad.centre)).count() * 2
-            >= sample.count();
-        if self.board.outline.is_empty() || (!holds_pads && !chains.open.is_empty()) {
+        self.drop_frame(&mut chains.open);
+        if self.board.outline.is_empty() || (!self.holds_pads() && !chains.open.is_empty()) {
             warnings.push(source.about(match chains.open.iter().max_by_key(|line| line.len()) {
                 Some(line) => format!("the outline on Edge.Cuts is open at {}, {}; routing within the box around it", to_mm(line[0].x), to_mm(line[0].y)),
                 None => "the board has no outline on Edge.Cuts; routing within 5 mm of the box around its pads".to_owned(),
@@ -57,6 +55,26 @@ impl Reader {
             .extend(stray.map(|line| Obstacle::new(Kind::Edge, line, LayerSet::ALL)));
     }
 
+    /// Whether most pads are on the board, going by a sample of them.
+    fn holds_pads(&self) -> bool {
+        let sample = self.board.pads.iter().step_by(self.board.pads.len() / 64 + 1);
+        sample.clone().filter(|pad| self.board.contains(pad.centre)).count() * 2 >= sample.count()
+    }
+
+    /// A frame drawn round several boards would turn each into a cut-out, so it becomes a stray line.
+    fn drop_frame(&mut self, stray: &mut Vec<Vec<Point>>) {
+        let width = |ring: &[Point]| Rect::around(ring.iter().copied()).unwrap_or_default().width();
+        let rings = &self.board.outline;
+        let widest = (0..rings.len()).max_by_key(|&place| width(&rings[place]));
+        let Some(widest) = widest.filter(|_| rings.len() > 1 && !self.holds_pads()) else { return };
+        let frame = self.board.outline.remove(widest);
+        if self.holds_pads() {
+            stray.push([&frame[..], &frame[..1]].concat());
+        } else {
+            self.board.outline.insert(widest, frame);
+        }
+    }
+
     fn chained(&self, mut flatten: impl FnMut(&Arc) -> Vec<Point>) -> Chains {
         let mut open: Vec<Vec<Point>> =
             self.edges.iter().map(|edge| edge.flattened(&mut flatten)).collect();
@@ -70,6 +88,24 @@ impl Reader {
             closed.extend(chains.closed);
             open = chains.open;
         }
+        closed.extend(open.iter_mut().filter_map(take_loop));
         Chains { closed, open }
     }
+}
+
+/// Where lines overlap, a chain ends on one of its own segments. Takes that loop out of `line`.
+fn take_loop(line: &mut Vec<Point>) -> Option<Vec<Point>> {
+    (0..2).find_map(|_| {
+        line.reverse();
+        let tip = *line.last()?;
+        let is_met = |ends: &[Point]| {
+            nearest_on_segment(tip, ends[0], ends[1]).distance(tip) <= JOINING_DISTANCES[0] as f64
+        };
+        let met = line[..line.len().saturating_sub(2)].windows(2).position(is_met)?;
+        let ring = Some(line[met + 1..].to_vec())
+            .filter(|ring| ring.iter().any(|point| point.distance(tip) > MM as f64))?;
+        line.truncate(met + 1);
+        line.push(tip);
+        Some(ring)
+    })
 }

@@ -53,15 +53,18 @@ impl<'a> Reader<'a> {
             self.enter(network)?;
             for node in network.all("class") {
                 let class = self.derive_class(node, ClassId::DEFAULT, padstacks, &mut gathered)?;
-                gathered.classes.insert(node.atoms().next().map_or("", Node::text), class);
+                let (name, mut members) = (node.atoms().next().map_or("", Node::text), Vec::new());
+                gathered.classes.insert(name, class);
                 for member in node.atoms().skip(1).map(Node::text) {
                     // EasyEDA quotes members with an apostrophe that it never declares.
                     if let Some(net) =
                         nets.get(member).or_else(|| nets.get(member.trim_matches('\'')))
                     {
                         self.board.nets[net.index()].class = class;
+                        members.push(net);
                     }
                 }
+                self.dialect.classes.push((name.to_owned(), members));
             }
             for node in network.all("net") {
                 if let Some(net) = nets.get(node.atom(0)?.text()) {

@@ -1,6 +1,6 @@
 //! Which tool wrote a design, and what its numbers mean.
 
-use tracelane_board::{Nm, UM};
+use tracelane_board::{NetId, Nm, UM};
 
 use crate::Result;
 use crate::sexpr::Node;
@@ -23,13 +23,17 @@ pub struct Dialect {
     pub(super) unit: f64,
     /// The unit that a session is written in, and the steps in one of them.
     pub(super) resolution: (String, f64),
+    /// The classes as the design declares them, with their nets. The board merges those that have
+    /// the same rules.
+    pub classes: Vec<(String, Vec<NetId>)>,
 }
 
 impl Default for Dialect {
     /// For a board that did not come from a design: KiCad's dialect, in exact nanometres.
     fn default() -> Self {
         Self {
-            host: Host::KiCad(0),
+            host: Host::KiCad(9),
+            classes: Vec::new(),
             quote: '"',
             unit: UM as f64,
             resolution: ("um".into(), 1000.0),
@@ -64,6 +68,7 @@ impl Dialect {
             host,
             quote: quote.filter(|quote| "'$".contains(*quote)).unwrap_or('"'),
             unit: 0.0,
+            classes: Vec::new(),
             resolution,
         };
         dialect.unit = dialect.unit_in(root, dialect.nanometres_in("inch").unwrap_or_default())?;

@@ -1,17 +1,16 @@
 //! Specctra's shapes: circles, rectangles, paths, polygons and arcs, each on a named layer.
 
 use tracelane_board::geometry::arc_points;
-use tracelane_board::{Layer, LayerId, LayerSet, Nm, Point, Rect, Shape};
+use tracelane_board::{Layer, LayerSet, Nm, Point, Rect, Shape};
 
-use crate::names::Names;
+use crate::names::LayerNames;
 use crate::rings::{CURVE_TOLERANCE, filled, keyhole, strokes};
 use crate::sexpr::Node;
 use crate::{Result, limits};
 
 /// What it takes to read a figure: the layers' names, and the unit in force.
 pub(super) struct Frame {
-    layers: Names<LayerSet>,
-    all: LayerSet,
+    layers: LayerNames,
     pub unit: f64,
 }
 
@@ -59,25 +58,18 @@ pub(super) fn figure_in(list: Node<'_>) -> Result<Node<'_>> {
 
 impl Frame {
     pub fn new(layers: &[Layer], unit: f64) -> Self {
-        let mut names = Names::default();
-        for (layer, id) in layers.iter().zip(0..) {
-            names.entry(&layer.name, || LayerSet::only(LayerId(id)));
-        }
-        for (alias, id) in
-            layers.iter().zip(0..).filter_map(|(layer, id)| Some((layer.alias.as_ref()?, id)))
-        {
-            names.entry(alias, || LayerSet::only(LayerId(id)));
-        }
-        Self { layers: names, all: LayerSet::first(layers.len()), unit }
+        Self { layers: LayerNames::new(layers), unit }
     }
 
     /// The layers that the atom `name` stands for.
     pub fn layers(&self, name: Node) -> Result<LayerSet> {
-        let text = name.text();
         let is_every =
-            || ["signal", "pcb", "all"].iter().any(|every| every.eq_ignore_ascii_case(text));
-        let found = self.layers.get(text).copied().or_else(|| is_every().then_some(self.all));
-        found.ok_or_else(|| name.error(self.layers.unknown("layer", text)))
+            ["signal", "pcb"].iter().any(|every| every.eq_ignore_ascii_case(name.text()));
+        let found = self
+            .layers
+            .find(name.text())
+            .or_else(|cause| if is_every { self.layers.find("all") } else { Err(cause) });
+        found.map_err(|cause| name.error(cause))
     }
 
     pub fn layers_of(&self, figure: Node) -> Result<LayerSet> {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Write};
 
-use tracelane_board::{Board, NetId, Nm, Point, Routing, Track, Via, ViaStyle, to_mm};
+use tracelane_board::{Board, LayerId, NetId, Nm, Point, Routing, Track, Via, ViaStyle, to_mm};
 
 use super::dialect::{Dialect, Host, read_resolution};
 use super::figures::Frame;
@@ -50,10 +50,7 @@ pub fn read_ses(source: &Source, board: &mut Board, dialect: &Dialect) -> Result
     for node in routes.all("library_out").flat_map(|library| library.all("padstack")) {
         padstacks.entry(node.atom(0)?.text(), Padstack::default).define(node, &frame)?;
     }
-    let mut nets = Names::default();
-    for (net, id) in board.nets.iter().zip(board.net_ids()) {
-        nets.entry(&net.name, || id);
-    }
+    let nets = Names::of_nets(board);
 
     let reader = CopperReader { dialect, frame: &frame, padstacks: &padstacks };
     let mut routing = Routing::default();
@@ -128,7 +125,7 @@ impl Writer<'_> {
     fn padstack(&mut self, style: &ViaStyle) -> fmt::Result {
         writeln!(self.out, "      (padstack {}", self.via_name(style))?;
         for layer in (style.layers & self.board.all_layers()).iter() {
-            let layer = self.quoted(&self.board.layers[layer.index()].name);
+            let layer = self.layer_name(layer);
             writeln!(
                 self.out,
                 "        (shape (circle {layer} {} 0 0))",
@@ -139,7 +136,7 @@ impl Writer<'_> {
     }
 
     fn wire(&mut self, path: &[&Track]) -> fmt::Result {
-        let layer = self.quoted(&self.board.layers[path[0].layer.index()].name);
+        let layer = self.layer_name(path[0].layer);
         write!(self.out, "        (wire (path {layer} {}", self.steps(path[0].width))?;
         self.point(path[0].from)?;
         path.iter().try_for_each(|track| self.point(track.to))?;
@@ -159,6 +156,14 @@ impl Writer<'_> {
 
     fn steps(&self, length: Nm) -> i64 {
         (length as f64 / self.step).round() as i64
+    }
+
+    /// KiCad's importer knows a layer only by the name that its user gave it.
+    fn layer_name(&self, layer: LayerId) -> String {
+        let layer = &self.board.layers[layer.index()];
+        self.quoted(
+            layer.alias.as_ref().filter(|_| layer.name.ends_with(".Cu")).unwrap_or(&layer.name),
+        )
     }
 
     /// A via that the design does not name is named as KiCad does, which reads the drill from it.

@@ -1,0 +1,41 @@
+//! Writes tables in which no text can run as a formula.
+
+use std::fmt::Display;
+
+/// Whether a spreadsheet would run `text`, or a reader would drop part of it, unless an
+/// apostrophe stood before it.
+pub(super) fn needs_guard(text: &str) -> bool {
+    text.trim_start_matches('\'')
+        .starts_with(|first: char| "=+-@".contains(first) || first.is_whitespace())
+}
+
+pub(super) struct Writer {
+    csv: csv::Writer<Vec<u8>>,
+}
+
+const IN_MEMORY: &str = "a table in memory, with rows of one length, can always be written";
+
+impl Writer {
+    pub fn new(columns: &[&str]) -> Self {
+        let mut csv = csv::Writer::from_writer(Vec::new());
+        csv.write_record(columns).expect(IN_MEMORY);
+        Self { csv }
+    }
+
+    pub fn text(&mut self, text: &str) -> &mut Self {
+        if needs_guard(text) { self.number(format_args!("'{text}")) } else { self.number(text) }
+    }
+
+    pub fn number(&mut self, number: impl Display) -> &mut Self {
+        self.csv.write_field(number.to_string()).expect(IN_MEMORY);
+        self
+    }
+
+    pub fn end_row(&mut self) {
+        self.csv.write_record(None::<&str>).expect(IN_MEMORY);
+    }
+
+    pub fn finish(self) -> String {
+        String::from_utf8(self.csv.into_inner().expect(IN_MEMORY)).expect("every cell was text")
+    }
+}
