@@ -63,8 +63,15 @@ pub(crate) fn nudged_toll() -> f32 {
 pub(crate) fn via_toll_pitches() -> f64 {
     knob!("VTOLL", 4)
 }
-pub(crate) fn first_try_budget() -> u64 {
-    knob!("FIRST", 10000) as u64
+pub(crate) fn search_budget(turns: u32, level: u8) -> u64 {
+    match turns {
+        0 => (knob!("FIRST", 10000) as u64) << (2 * level),
+        1 => (knob!("SECOND", 30000) as u64) << (2 * level),
+        _ => u64::MAX,
+    }
+}
+pub(crate) fn cut_after(rip_ups: u32) -> Nm {
+    (knob!("CUT", 60) + knob!("CGROW", 4) * f64::from(rip_ups)) as Nm
 }
 pub(crate) fn window_share() -> f64 {
     knob!("WSHARE", 0.2)
@@ -79,8 +86,8 @@ pub(crate) fn plan_after(rip_ups: u32) -> Plan {
     let past = |count: f64| u8::from(f64::from(rip_ups) >= count);
     Plan {
         level: past(knob!("L1", 16)) + past(knob!("L2", 60)),
-        neck: past(knob!("N1", 24)) + past(knob!("N2", 32)),
-        manners: if past(knob!("EDGE", 28)) == 1 { Manners::Bent } else { Manners::Kept },
+        neck: past(knob!("N1", 8)) + past(knob!("N2", 16)),
+        manners: if past(knob!("EDGE", 12)) == 1 { Manners::Bent } else { Manners::Kept },
     }
 }
 pub(crate) fn jitter(seed: u64, job: u64) -> i64 {
@@ -99,6 +106,9 @@ pub(crate) fn terms(_effort: Effort) -> Terms {
         budget: (knob!("BUDGET", 200) * 1e6) as u64,
     }
 }
+pub(crate) const STITCH_SHARE: f64 = 0.25;
+pub(crate) const POUR_ROUNDS: u32 = 10;
+pub(crate) const TRUSTING_ROUNDS: u32 = 5;
 pub(crate) const TIDY_ROUNDS: usize = 4;
 pub(crate) const TINY_SEGMENT: f64 = 0.6;
 pub(crate) const ACUTE_BRANCH: f64 = 2.0;

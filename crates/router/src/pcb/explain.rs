@@ -1,7 +1,7 @@
 //! The last step: the exact check has the final word, and what it finds open is explained.
 
 use tracelane_board::{Board, Kind, NetId, Nm, Origin, PadId, Point, Routing};
-use tracelane_check::{Missing, Thing};
+use tracelane_check::{Island, Missing, Thing};
 
 use super::PcbEngine;
 use super::fabric::Pcb;
@@ -14,11 +14,12 @@ use crate::{Cause, Neck, Open, Outcome};
 /// How many walls are named for a pad that is walled in.
 const WALLS_NAMED: usize = 3;
 
-pub(super) fn outcome(engine: &mut PcbEngine) -> Outcome {
+/// `islands` is the fill that the routes leave, if that is known already.
+pub(super) fn outcome(engine: &PcbEngine, islands: Option<Vec<Island>>) -> Outcome {
     let pcb = &engine.fabric;
     let board = pcb.board;
     let routing = without_faults(board, pcb.routing());
-    let islands = tracelane_check::fill(board, &routing);
+    let islands = islands.unwrap_or_else(|| tracelane_check::fill(board, &routing));
     let mut missing =
         tracelane_check::missing(board, &tracelane_check::groups(board, &routing, &islands));
     let job_of = |net: NetId| pcb.jobs.binary_search_by_key(&net, |job| job.net).ok();
@@ -80,7 +81,7 @@ fn explain(
     }
     let parts = parts(net, wish);
     let is_walled_in = |pad: &PadId| {
-        let terminal = net.terminals.iter().position(|first| first == pad);
+        let terminal = net.terminals.iter().position(|first| *first == Some(*pad));
         terminal.is_some_and(|terminal| {
             wish.walled_in.iter().any(|&stuck| parts[stuck as usize] == parts[terminal])
         })

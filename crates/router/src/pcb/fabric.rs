@@ -91,8 +91,12 @@ impl<'a> Pcb<'a> {
     /// How many connections the net's route leaves open.
     pub fn open_count(&self, job: Job, route: &Route) -> usize {
         let parts = parts(&self.jobs[job], route);
-        let firsts = parts.iter().zip(0..self.jobs[job].terminals.len() as u32);
-        firsts.filter(|(part, terminal)| *part == terminal).count().saturating_sub(1)
+        let with_pads =
+            parts.iter().zip(&self.jobs[job].terminals).filter(|(_, pad)| pad.is_some());
+        let mut parts: Vec<u32> = with_pads.map(|(part, _)| *part).collect();
+        parts.sort_unstable();
+        parts.dedup();
+        parts.len().saturating_sub(1)
     }
 
     pub fn cost(&self, job: Job, route: &Route) -> f64 {
@@ -137,7 +141,15 @@ impl Fabric for Pcb<'_> {
     type Scratch = Field;
 
     fn search(&self, worker: &mut Worker<Field>, job: Job, turn: Turn) -> Route {
-        let mut route = self.without(job, turn.conflicts);
+        let places = |wire: usize| {
+            let on_wire = turn.conflicts.iter().filter(|conflict| conflict.part as usize == wire);
+            on_wire.map(|conflict| conflict.place).collect()
+        };
+        let mut route =
+            self.routes[job].cut(tuning::cut_after(turn.rip_ups) * self.grid.pitch, places);
+        if tuning::knob!("PRUNE", 0) > 0.0 {
+            route.prune();
+        }
         let quest = Quest {
             plan: self.permitted(&self.jobs[job], tuning::plan_after(turn.rip_ups)),
             price: turn.price,
@@ -146,6 +158,7 @@ impl Fabric for Pcb<'_> {
             ceiling: None,
         };
         Grower::new(self, &self.jobs[job], worker).join_up(&mut route, quest);
+        route.prune();
         route
     }
 

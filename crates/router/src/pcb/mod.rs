@@ -6,6 +6,7 @@ mod grid;
 mod history;
 mod net;
 mod polish;
+mod pours;
 mod route;
 mod search;
 mod space;
@@ -14,6 +15,8 @@ mod tidy;
 
 pub(crate) use search::Plan;
 pub(crate) use space::Manners;
+use std::sync::Arc;
+
 use tracelane_board::{Board, Routing};
 
 use crate::engine::{Engine, Job};
@@ -23,25 +26,36 @@ use fabric::Pcb;
 type PcbEngine<'a> = Engine<'a, Pcb<'a>>;
 
 pub(crate) fn route(board: &Board, options: &Options, observer: &dyn Observer) -> Outcome {
-    let groups = tracelane_check::groups(board, &Routing::default(), &[]);
-    let pcb = Pcb::new(board, options, observer, &groups, &[]);
+    let nothing = Routing::default();
+    let islands = tracelane_check::fill(board, &nothing);
+    let groups = tracelane_check::groups(board, &nothing, &islands);
+    let islands: Vec<_> = islands.into_iter().map(Arc::new).collect();
+    let pcb = Pcb::new(board, options, observer, &groups, &islands);
     let order = order(&pcb);
     let mut engine = Engine::new(pcb, order.len(), observer);
     match options.strategy {
         Strategy::Lee => engine.route_in_order(&order),
-        Strategy::Negotiate => {
-            let stripped = engine.negotiate(&order, &tuning::terms(options.effort));
-            engine.route_in_order(&stripped);
-        }
+        Strategy::Negotiate => finish(&mut engine, &order),
     }
     for _ in 0..tuning::knob!("POLISH", 2) as u32 {
         engine.apply_legal(&order, Stage::Tidying, polish::polished);
     }
+    tidy_up(&mut engine, &order);
+    let islands = pours::mend(&mut engine);
+    explain::outcome(&engine, islands)
+}
+
+/// Joins up `jobs`, moving other nets as needed.
+fn finish(engine: &mut PcbEngine, jobs: &[Job]) {
+    let stripped = engine.negotiate(jobs, &tuning::terms(engine.fabric.options.effort));
+    engine.route_in_order(&stripped);
+}
+
+fn tidy_up(engine: &mut PcbEngine, jobs: &[Job]) {
     for _ in 0..tuning::knob!("TIDY", 2) as u32 {
-        engine.apply_legal(&order, Stage::Tidying, |pcb, _, job| tidy::tidied(pcb, job));
+        engine.apply_legal(jobs, Stage::Tidying, |pcb, _, job| tidy::tidied(pcb, job));
     }
-    engine.apply_legal(&order, Stage::Tidying, |pcb, _, job| tidy::widened(pcb, job));
-    explain::outcome(&mut engine)
+    engine.apply_legal(jobs, Stage::Tidying, |pcb, _, job| tidy::widened(pcb, job));
 }
 
 /// Small nets first: they have the fewest ways round.

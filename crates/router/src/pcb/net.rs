@@ -2,15 +2,19 @@
 
 use std::sync::Arc;
 
-use tracelane_board::{Board, ClassId, Kind, LayerId, LayerSet, NetId, Nm, PadId, Point, Rect};
+use rustc_hash::FxHashMap;
+use tracelane_board::{
+    Board, ClassId, Kind, LayerId, LayerSet, NetId, Nm, PadId, Point, Rect, Shape,
+};
 use tracelane_check::{Group, Island, Thing};
 
-use super::route::{Corner, Route};
+use super::route::{Corner, End, Route};
 use super::space::{Pen, Piece, Solid, Space};
 use crate::Options;
 
 /// A piece of fixed copper on which a wire may end.
 pub(crate) struct Site {
+    pub thing: Thing,
     pub terminal: u32,
     pub layers: LayerSet,
     pub bounds: Rect,
@@ -31,6 +35,12 @@ pub(crate) enum Face {
     Island(Arc<Island>),
 }
 
+impl Face {
+    pub fn island(&self) -> Option<&Island> {
+        if let Self::Island(island) = self { Some(island) } else { None }
+    }
+}
+
 /// A net to route.
 pub(crate) struct NetJob {
     pub net: NetId,
@@ -40,9 +50,11 @@ pub(crate) struct NetJob {
     pub layers: LayerSet,
     /// Plane layers that have no plane: used only when the others will not do.
     pub spare_layers: LayerSet,
-    /// A pad of each terminal.
-    pub terminals: Vec<PadId>,
+    /// A pad of each terminal; a pour that no pad reaches yet has none.
+    pub terminals: Vec<Option<PadId>>,
     pub sites: Vec<Site>,
+    /// Whether it has a pour, which makes its vias stitches and not detours.
+    pub is_poured: bool,
 }
 
 impl NetJob {
@@ -65,10 +77,12 @@ impl NetJob {
             spare_layers: spare,
             terminals: Vec::new(),
             sites: Vec::new(),
+            is_poured: board.pours.iter().any(|pour| pour.net == Some(net)),
         }
     }
 
-    /// Makes a terminal of each group that holds a pad. Old routes no longer fit.
+    /// Makes a terminal of each group that holds a pad, and, if that leaves something to join, of
+    /// the largest island of each pour. Routes to the old terminals need [`NetJob::refit`].
     pub fn set_terminals(
         &mut self,
         board: &Board,
@@ -78,11 +92,18 @@ impl NetJob {
     ) {
         self.terminals.clear();
         self.sites.clear();
-        for (group, terminal) in groups.iter().filter(|group| !group.pads.is_empty()).zip(0..) {
-            self.terminals.push(group.pads[0]);
-            let mut add =
-                |layers, bounds, face| self.sites.push(Site { terminal, layers, bounds, face });
-            for pad in group.pads.iter().map(|id| &board.pads[id.index()]) {
+        let is_largest = |member: &Thing| matches!(*member, Thing::Island(index) if is_largest_island(islands, index as usize));
+        let is_open = groups.iter().filter(|group| !group.pads.is_empty()).count() > 1;
+        let wanted = |group: &&Group| {
+            !group.pads.is_empty() || (is_open && group.members.iter().any(is_largest))
+        };
+        for (group, terminal) in groups.iter().filter(wanted).zip(0..) {
+            self.terminals.push(group.pads.first().copied());
+            let mut add = |thing, layers, bounds, face| {
+                self.sites.push(Site { thing, terminal, layers, bounds, face })
+            };
+            for &id in &group.pads {
+                let pad = &board.pads[id.index()];
                 for (layers, shape) in &pad.shapes {
                     let bounds = shape.bounds();
                     let centre =
@@ -92,6 +113,7 @@ impl NetJob {
                     let overhangs = edges.any(|edge| edge.solid.bounds().intersects(bounds));
                     if overhangs || board.contains(bounds.centre()) {
                         add(
+                            Thing::Pad(id),
                             *layers,
                             bounds,
                             Face::Pad { solid: Solid::new(shape), centre, overhangs },
@@ -104,11 +126,17 @@ impl NetJob {
                     Thing::ExistingTrack(index) => {
                         let track = &board.existing.tracks[index as usize];
                         let bounds = Rect::spanning(track.from, track.to);
-                        add(LayerSet::only(track.layer), bounds, Face::Line(track.from, track.to));
+                        add(
+                            *member,
+                            LayerSet::only(track.layer),
+                            bounds,
+                            Face::Line(track.from, track.to),
+                        );
                     }
                     Thing::ExistingVia(index) => {
                         let via = &board.existing.vias[index as usize];
                         add(
+                            *member,
                             board.rules.via_style(via.style).layers,
                             Rect::at(via.at),
                             Face::Line(via.at, via.at),
@@ -117,6 +145,7 @@ impl NetJob {
                     Thing::Island(index) => {
                         let island = &islands[index as usize];
                         add(
+                            *member,
                             LayerSet::only(island.layer),
                             island.bounds(),
                             Face::Island(Arc::clone(island)),
@@ -126,6 +155,27 @@ impl NetJob {
                 }
             }
         }
+    }
+
+    /// Points the ends of `route`, which are among `old_sites`, at the present sites. An end on a
+    /// pour that has drawn back is left loose.
+    pub fn refit(&self, route: &mut Route, old_sites: &[Site]) {
+        let sites = || self.sites.iter().zip(0..);
+        let by_identity: FxHashMap<(Thing, LayerSet, Rect), u32> =
+            sites().map(|(site, index)| ((site.thing, site.layers, site.bounds), index)).collect();
+        for wire in &mut route.wires {
+            for side in 0..2 {
+                let End::Site(old) = wire.ends[side] else { continue };
+                let (old, tip) = (&old_sites[old as usize], wire.tip(side));
+                let holds_tip = |(site, _): &(&Site, u32)| matches!(&site.face, Face::Island(island) if island.layer == tip.layer && island.touches(&Shape::disc(tip.at, 0)));
+                let new = match old.face {
+                    Face::Island(_) => sites().find(holds_tip).map(|(_, index)| index),
+                    _ => by_identity.get(&(old.thing, old.layers, old.bounds)).copied(),
+                };
+                wire.ends[side] = new.map_or(End::Junction, End::Site);
+            }
+        }
+        route.walled_in.clear();
     }
 
     /// The box around the net's pads.
@@ -181,13 +231,19 @@ impl NetJob {
     }
 }
 
+fn is_largest_island(islands: &[Arc<Island>], index: usize) -> bool {
+    let area = |island: &Island| island.bounds().width() as f64 * island.bounds().height() as f64;
+    let mut siblings = islands.iter().filter(|other| other.pour == islands[index].pour);
+    siblings.all(|other| area(other) <= area(&islands[index]))
+}
+
 /// For each class, the first one with the same rules.
 pub(crate) fn equivalent_classes(board: &Board) -> Vec<ClassId> {
     let rules = &board.rules;
     let mut named = vec![false; rules.classes.len()];
     let selectors = rules.clearance_rules.iter().flat_map(|rule| &rule.between);
     selectors.flat_map(|selector| &selector.classes).for_each(|class| named[class.index()] = true);
-    let mut first = rustc_hash::FxHashMap::default();
+    let mut first = FxHashMap::default();
     let classes = rules.classes.iter().zip(named).zip(0..);
     classes
         .map(|((class, named), id)| {

@@ -1,5 +1,6 @@
 //! A net's new copper, as a tree of wires between terminals and junctions.
 
+use tracelane_board::geometry::nearest_on_segment;
 use tracelane_board::{LayerId, Nm, Point};
 
 /// A point on a wire. Two in a row on different layers are at one place, and make a via.
@@ -55,6 +56,62 @@ impl Wire {
         }
         self.corners.reverse();
         self.ends.reverse();
+    }
+
+    /// The stretches, longer than `radius`, that are further than that along it from all `places`.
+    fn cut(&self, places: &[Point], radius: Nm) -> Vec<Wire> {
+        if places.is_empty() {
+            return vec![self.clone()];
+        }
+        let mut stations = vec![0.0];
+        self.steps().for_each(|(from, to)| {
+            stations.push(stations[stations.len() - 1] + from.at.distance(to.at))
+        });
+        let station_of = |place: &Point| {
+            let feet = self.steps().zip(&stations).map(|((from, to), start)| {
+                let foot = nearest_on_segment(*place, from.at, to.at);
+                (foot.distance(*place) as Nm, (start + from.at.distance(foot)) as Nm)
+            });
+            feet.min().map_or(0, |(_, station)| station)
+        };
+        let mut cuts: Vec<Nm> = places.iter().map(station_of).collect();
+        cuts.sort_unstable();
+        let starts = [None].into_iter().chain(cuts.iter().map(|cut| Some((cut + radius) as f64)));
+        let stops = cuts.iter().map(|cut| Some((cut - radius) as f64)).chain([None]);
+        let length = stations[stations.len() - 1];
+        let long_enough = |(start, stop): &(Option<f64>, Option<f64>)| {
+            stop.unwrap_or(length) - start.unwrap_or(0.0) > radius as f64
+        };
+        starts
+            .zip(stops)
+            .filter(long_enough)
+            .map(|(start, stop)| self.stretch(&stations, start, stop))
+            .collect()
+    }
+
+    /// The part between two distances from its start; `None` is the wire's own end.
+    fn stretch(&self, stations: &[f64], start: Option<f64>, stop: Option<f64>) -> Wire {
+        let corner_at = |station: f64| {
+            let next = stations.partition_point(|&passed| passed <= station);
+            let share = (station - stations[next - 1]) / (stations[next] - stations[next - 1]);
+            Corner {
+                at: self.corners[next - 1].at.towards(self.corners[next].at, share),
+                ..self.corners[next]
+            }
+        };
+        let between = |station: f64| {
+            start.is_none_or(|start| station > start) && stop.is_none_or(|stop| station <= stop)
+        };
+        let inner = self.corners.iter().zip(stations).filter(|(_, station)| between(**station));
+        let corners = start
+            .map(corner_at)
+            .into_iter()
+            .chain(inner.map(|(corner, _)| *corner))
+            .chain(stop.map(corner_at));
+        let mut corners: Vec<Corner> = corners.collect();
+        corners.dedup_by_key(|corner| corner.place());
+        let end = |side: usize, cut: Option<f64>| cut.map_or(self.ends[side], |_| End::Junction);
+        Wire { corners, ends: [end(0, start), end(1, stop)] }
     }
 
     /// Drops the corners that change nothing.
@@ -128,6 +185,17 @@ impl Route {
         let mut route = Self { wires, walled_in: self.walled_in.clone() };
         route.prune();
         route
+    }
+
+    /// This route less, on each wire, what lies within `radius` of the places given for it.
+    /// The loose ends stay, for new wires to pick up; [`Route::prune`] clears what is left of them.
+    pub fn cut(&self, radius: Nm, places: impl Fn(usize) -> Vec<Point>) -> Self {
+        let wires = self
+            .wires
+            .iter()
+            .enumerate()
+            .flat_map(|(index, wire)| wire.cut(&places(index), radius));
+        Self { wires: wires.collect(), walled_in: self.walled_in.clone() }
     }
 
     /// Removes dead ends, and fuses the two wires at any junction that has only two.

@@ -1,15 +1,15 @@
 //! What copper costs, as a length of plain track.
 
-use tracelane_board::{Board, LayerId, Nm, Point};
+use tracelane_board::{Board, LayerId, Nm, Point, Pour, Rect};
 
 use super::net::NetJob;
 use super::route::{Corner, Route, Wire};
-use crate::tuning::{self, AGAINST_PREFERENCE, NECK_FACTOR};
+use crate::tuning::{self, AGAINST_PREFERENCE, NECK_FACTOR, STITCH_SHARE};
 use crate::{Axis, Options};
 
 /// The prices that searches and tidying both go by.
 pub(crate) struct Tariff {
-    pub via: f64,
+    via: f64,
     pub corner: f64,
     /// By layer: the factor on length along x, and along y.
     factors: Vec<[f64; 2]>,
@@ -20,7 +20,10 @@ impl Tariff {
         let factors = board.all_layers().iter().map(|layer| {
             let preferred =
                 options.preferred_layers.is_empty() || options.preferred_layers.contains(layer);
-            let factor = if preferred { 1.0 } else { AGAINST_PREFERENCE };
+            let is_inner = (1..board.layers.len() - 1).contains(&layer.index());
+            let cuts_plane = is_inner
+                && board.pours.iter().any(|pour| pour.layer == layer && covers_most(board, pour));
+            let factor = if preferred && !cuts_plane { 1.0 } else { AGAINST_PREFERENCE };
             match options.preferred_axes.iter().rfind(|(on, _)| *on == layer) {
                 Some((_, Axis::Horizontal)) => [factor, factor * AGAINST_PREFERENCE],
                 Some((_, Axis::Vertical)) => [factor * AGAINST_PREFERENCE, factor],
@@ -32,6 +35,10 @@ impl Tariff {
             corner: pitch as f64 * tuning::corner_cost(),
             factors: factors.collect(),
         }
+    }
+
+    pub fn via(&self, job: &NetJob) -> f64 {
+        if job.is_poured { self.via * STITCH_SHARE } else { self.via }
     }
 
     /// A full-width track that runs by `offset`.
@@ -48,7 +55,7 @@ impl Tariff {
         let step = |pair: &[Corner]| {
             let (from, to) = (pair[0], pair[1]);
             if from.layer != to.layer {
-                return self.via;
+                return self.via(job);
             }
             let factor = if to.width < class.width_on(to.layer) { NECK_FACTOR } else { 1.0 };
             self.track(to.layer, to.at - from.at) * factor + self.corner
@@ -61,6 +68,14 @@ impl Tariff {
         let vias = route.wires.iter().flat_map(Wire::vias).count();
         let shared = if vias > 1 { vias - route.vias().len() } else { 0 };
         let wires: f64 = route.wires.iter().map(|wire| self.run(board, job, &wire.corners)).sum();
-        wires - shared as f64 * self.via
+        wires - shared as f64 * self.via(job)
     }
+}
+
+fn covers_most(board: &Board, pour: &Pour) -> bool {
+    let area = |rect: Rect| rect.width() as f64 * rect.height() as f64;
+    let bounds = board.bounds();
+    let covered = Rect::around(pour.outline.iter().flatten().copied())
+        .and_then(|outline| outline.intersection(bounds));
+    covered.is_some_and(|covered| area(covered) > area(bounds) / 2.0)
 }

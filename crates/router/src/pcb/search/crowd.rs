@@ -13,6 +13,8 @@ const PRECISION: f32 = 24.0;
 pub(super) struct Crowd {
     /// A bit for each net that is too near the node. Nets may share a bit.
     pub nets: [u32; RIMMED_AREA],
+    /// How deep the node lies in the zone that another net needs: 0 at its rim, 1 on its line.
+    pub depth: [f32; RIMMED_AREA],
     /// A bit for each step that clips a corner of a route, although its ends may be clear.
     pub grazed: [u8; RIMMED_AREA],
 }
@@ -40,8 +42,11 @@ impl Crowd {
             if !zone.intersects(other.span()) {
                 continue;
             }
-            let crowd =
-                crowd.get_or_insert(Self { nets: [0; RIMMED_AREA], grazed: [0; RIMMED_AREA] });
+            let crowd = crowd.get_or_insert_with(|| Self {
+                nets: [0; RIMMED_AREA],
+                depth: [0.0; RIMMED_AREA],
+                grazed: [0; RIMMED_AREA],
+            });
             let reach = spacing as f32 - PRECISION;
             crowd.cover(
                 spots,
@@ -66,9 +71,14 @@ impl Crowd {
         let along = [b[0] - a[0], b[1] - a[1]];
         let scale = 1.0 / (along[0] * along[0] + along[1] * along[1]).max(1.0);
         let places = spots.x[range.clone()].iter().zip(&spots.y[range.clone()]);
-        for (nets, (x, y)) in self.nets[range].iter_mut().zip(places) {
-            let near = squared_distance([x - a[0], y - a[1]], along, scale) < reach * reach;
-            *nets |= if near { bit } else { 0 };
+        let per_squared_reach = 1.0 / (reach * reach);
+        for ((nets, deepest), (x, y)) in
+            self.nets[range.clone()].iter_mut().zip(&mut self.depth[range]).zip(places)
+        {
+            let depth =
+                1.0 - squared_distance([x - a[0], y - a[1]], along, scale) * per_squared_reach;
+            *nets |= if depth > 0.0 { bit } else { 0 };
+            *deepest = if depth > *deepest { depth } else { *deepest };
         }
     }
 

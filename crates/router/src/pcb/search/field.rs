@@ -158,10 +158,16 @@ impl Field {
         let view = View { pen: pens[0], relief, manners: plan.manners, level: grid.level };
         let tile = pcb.atlas.tile(&pcb.space, grid, at, view);
         let history = price.and_then(|_| pcb.history.of(plane, at, grid.level));
-        let history_step = tuning::history_step();
+        let (graze, slope, extra) = (
+            tuning::knob!("GRAZE", 0.3) as f32,
+            tuning::knob!("SLOPE", 1) as f32,
+            tuning::knob!("EXTRA", 0.7) as f32,
+        );
         for (lane, pen) in pens.iter().enumerate() {
             let cells = &mut self.cells[lane][slot as usize * AREA..][..AREA];
             let base = f32::from(PLAIN) * if lane == 0 { 1.0 } else { NECK_FACTOR as f32 };
+            let history_step = tuning::history_step()
+                * if lane == 0 { 1.0 } else { tuning::knob!("NHIST", 0.3) as f32 };
             let mut tolls =
                 tile.nudged.map(|nudged| if nudged { base + tuning::nudged_toll() } else { base });
             if let Some(history) = &history {
@@ -184,8 +190,14 @@ impl Field {
                 cell.grazed = crowd.grazed[rimmed(node)];
                 if nets != 0 && cell.toll != BLOCKED {
                     let plain = tolls[node] - base + f32::from(PLAIN);
-                    let overlap =
-                        |price: f32| tolls[node] + plain * price * nets.count_ones() as f32;
+                    let overlap = |price: f32| {
+                        tolls[node]
+                            + plain
+                                * price
+                                * (graze
+                                    + slope * crowd.depth[rimmed(node)]
+                                    + extra * (nets.count_ones() - 1) as f32)
+                    };
                     cell.toll =
                         price.map_or(BLOCKED, |price| overlap(price).min(HIGHEST_TOLL) as u16);
                 }

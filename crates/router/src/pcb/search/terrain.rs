@@ -119,7 +119,7 @@ impl<'a> Search<'a> {
             onward: std::array::from_fn(|last| onward(last) & allowed),
             via,
             via_layers: via.map_or(LayerSet::NONE, |pen| pen.layers & reachable),
-            via_cost: units(pcb.tariff.via),
+            via_cost: units(pcb.tariff.via(job)),
             graze_toll: outlook.price.map(|price| (price * f32::from(PLAIN)) as Cost),
             greed: (errand.greed * 16.0) as Cost,
             ceiling: units(errand.ceiling).min(Cost::MAX / 2),

@@ -1,6 +1,6 @@
 //! Grows a net into one tree. The smallest part reaches for whichever other is cheapest to join.
 
-use tracelane_board::{Nm, Point, Rect};
+use tracelane_board::{Nm, Point, Rect, Shape};
 
 use super::access::Access;
 use super::field::{Field, Outlook, Plan};
@@ -8,7 +8,7 @@ use super::landing::{Landing, On, landings, parts};
 use super::terrain::{Errand, Failure, Path, Search};
 use crate::engine::Worker;
 use crate::pcb::fabric::Pcb;
-use crate::pcb::net::NetJob;
+use crate::pcb::net::{Face, NetJob};
 use crate::pcb::route::{Corner, End, Route, Wire};
 use crate::pcb::space::Manners;
 use crate::tuning::{self, LAST_RESORTS};
@@ -69,7 +69,8 @@ impl<'a> Grower<'a> {
                 Err(_) if quest.ceiling.is_some() => return false,
                 Err(part) => {
                     given_up.push(part);
-                    if quest.price.is_some() && !self.pcb.observer.should_stop() {
+                    let is_terminal = (part as usize) < self.job.terminals.len();
+                    if is_terminal && quest.price.is_some() && !self.pcb.observer.should_stop() {
                         route.walled_in.push(part);
                     }
                 }
@@ -90,22 +91,28 @@ impl<'a> Grower<'a> {
         let mut plans: Vec<Plan> = std::iter::once(quest.plan).chain(resorts).collect();
         plans.dedup();
         plans.truncate(if quest.ceiling.is_some() { 1 } else { usize::MAX });
-        let mut budget =
-            if quest.ceiling.is_some() { u64::MAX } else { tuning::first_try_budget() };
         for plan in plans {
+            let mut turns = if quest.ceiling.is_some() { 2 } else { 0 };
             let mut margin = quest.margin;
             loop {
                 let (near, far, rival) = nearest_pair(landings, part).ok_or(part)?;
                 let window = Rect::spanning(near, far)
                     .grown(margin + (near.distance(far) * tuning::window_share()) as Nm);
-                match self.search(landings, part, window, budget, &Quest { plan, ..*quest }) {
+                let budget = tuning::search_budget(turns, plan.level);
+                let greed = if turns == 2 && quest.ceiling.is_none() {
+                    quest.greed + tuning::knob!("GREED2", 0) as f32
+                } else {
+                    quest.greed
+                };
+                match self.search(landings, part, window, budget, &Quest { plan, greed, ..*quest })
+                {
                     Ok(link) => return Ok(link),
                     Err(_) if quest.ceiling.is_some() || self.pcb.observer.should_stop() => {
                         return Err(part);
                     }
                     // A wave that floods is most often heading for something fenced in, from where
                     // the way out is quickly found, or quickly known not to exist.
-                    Err(Failure::OverBudget) => (part, budget) = (rival, u64::MAX),
+                    Err(Failure::OverBudget) => (part, turns) = (rival, turns + 1),
                     Err(Failure::Confined) => {
                         margin = 4 * margin + window.width().max(window.height())
                     }
@@ -142,8 +149,23 @@ impl<'a> Grower<'a> {
             budget,
             greed: quest.greed,
         };
+        let e0 = self.worker.wave.expansions(); //DBG
         let outcome =
             Search::new(&mut self.worker.scratch, &outlook, &errand).run(&mut self.worker.wave);
+        if (self.worker.wave.expansions() - e0) as f64 > tuning::knob!("BIG", 1e12) {
+            eprintln!(
+                "{} {:?} p{:?} src {} tgt {} win {}x{} exp {} fail {:?}",
+                self.pcb.board.nets[self.job.net.index()].name,
+                quest.plan,
+                quest.price,
+                sources.len(),
+                targets.len(),
+                window.width() / 1000000,
+                window.height() / 1000000,
+                self.worker.wave.expansions() - e0,
+                outcome.as_ref().err().map(|f| *f as u8)
+            );
+        } //DBG
         let unseen = || {
             landings
                 .iter()
@@ -161,8 +183,18 @@ impl<'a> Grower<'a> {
         let mut wire = Wire { corners: path.corners, ends: [End::Junction; 2] };
         for side in [1, 0] {
             let access = path.ends[side];
+            // A nudged via reaches a pour by itself, with no track to the node beside it.
+            if let ([.., above, below, _], On::Site(_, Face::Island(island))) =
+                (&wire.corners[..], landings[side].on)
+                && above.layer != below.layer
+                && island.touches(&Shape::disc(below.at, 0))
+            {
+                wire.corners.pop();
+            }
             let last = wire.tip(1);
-            wire.corners.extend(self.stub(&outlook, last, &access));
+            if !landings[side].is_island() {
+                wire.corners.extend(self.stub(&outlook, last, &access));
+            }
             wire.ends[1] = match landings[side].on {
                 On::Site(site, _) => End::Site(site),
                 On::Wire { wire: host, step, .. } => {

@@ -84,7 +84,11 @@ impl Sketch<'_> {
         };
         let mut places = corners.clone();
         let mut pad_centre = None;
-        if let Some(&first) = joint.sites.first() {
+        let island = match joint.sites[..] {
+            [only] => self.job.sites[only as usize].face.island(),
+            _ => None,
+        };
+        if let Some(&first) = joint.sites.first().filter(|_| island.is_none()) {
             let site = &self.job.sites[first as usize];
             let Face::Pad { solid, centre: Some(centre), .. } = &site.face else { return None };
             if joint.has_via || joint.sites.iter().any(|&other| other != first) {
@@ -112,6 +116,7 @@ impl Sketch<'_> {
                 );
             }
         }
+        places.retain(|&at| island.is_none_or(|island| island.contains(at)));
         places.sort_unstable();
         places.dedup();
         Some((places, pad_centre))
