@@ -21,7 +21,7 @@ pub use connectivity::{Group, groups};
 pub use fault::{Fault, FaultKind};
 pub use index::BoxIndex;
 pub use pour::{Island, fill};
-pub use report::{Missing, Report, check, missing};
+pub use report::{Demand, Missing, Report, check, demands, missing};
 pub use scene::Thing;
 pub use spacing::{faults, new_faults};
 pub use spanning::{Sets, spanning_tree};

@@ -22,16 +22,12 @@ pub struct Missing {
 /// All that the checker finds.
 #[derive(Clone, Debug, Default)]
 pub struct Report {
-    /// How many connections the nets need: for each, one fewer than it has pads.
-    pub connections: usize,
-    /// Those that are not made.
+    /// The connections that are not made.
     pub opens: Vec<Missing>,
     /// The broken rules, in new and existing copper.
     pub faults: Vec<Fault>,
     /// The fill of the pours.
     pub islands: Vec<Island>,
-    /// No tracks that join the pads' centres are shorter in all. Nets with pours count as zero.
-    pub length_bound: f64,
 }
 
 /// Checks the rules and the connections of `board` with `routing` added.
@@ -42,17 +38,33 @@ pub fn check(board: &Board, routing: &Routing) -> Report {
         || pour::fill_of(&scene),
     );
     let groups = groups_of(&scene, &islands);
-    let mut poured = vec![false; board.nets.len()];
-    board.pours.iter().filter_map(|pour| pour.net).for_each(|net| poured[net.index()] = true);
-    let unpoured = groups.iter().zip(poured).filter(|(_, poured)| !poured);
-    let pad_count = |net: &Vec<Group>| net.iter().map(|group| group.pads.len()).sum::<usize>();
-    Report {
-        connections: groups.iter().map(|net| pad_count(net).saturating_sub(1)).sum(),
-        opens: missing(board, &groups),
-        faults,
-        islands,
-        length_bound: unpoured.fold(0.0, |sum, (net, _)| sum + length_bound(board, net)),
+    Report { opens: missing(board, &groups), faults, islands }
+}
+
+/// What a net asks of any routing.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Demand {
+    /// One fewer than it has pads.
+    pub connections: usize,
+    /// No tracks that join its pads' centres are shorter in all; zero if it has a pour.
+    pub length_bound: f64,
+}
+
+/// The demand of each net, by net.
+pub fn demands(board: &Board) -> Vec<Demand> {
+    let mut centres = vec![Vec::new(); board.nets.len()];
+    for (net, centre) in board.pads.iter().filter_map(|pad| Some((pad.net?, pad.centre))) {
+        centres[net.index()].push(centre);
     }
+    let demand = |centres: &Vec<Point>| Demand {
+        connections: centres.len().saturating_sub(1),
+        length_bound: length_bound(centres),
+    };
+    let mut demands: Vec<_> = centres.par_iter().with_min_len(NETS_PER_TASK).map(demand).collect();
+    for net in board.pours.iter().filter_map(|pour| pour.net) {
+        demands[net.index()].length_bound = 0.0;
+    }
+    demands
 }
 
 /// The shortest pad-to-pad links that would join each net's `groups`, in net order.
@@ -71,9 +83,8 @@ pub fn missing(board: &Board, groups: &[Vec<Group>]) -> Vec<Missing> {
         .collect()
 }
 
-fn length_bound(board: &Board, groups: &[Group]) -> f64 {
-    let pads = groups.iter().flat_map(|group| &group.pads);
-    let points: Vec<_> = pads.map(|pad| board.pads[pad.index()].centre).zip(0..).collect();
+fn length_bound(centres: &[Point]) -> f64 {
+    let points: Vec<_> = centres.iter().copied().zip(0..).collect();
     let links = spanning_tree(&points).into_iter().map(|[a, b]| points[a].0.distance(points[b].0));
     let (total, longest) = links.fold((0.0, 0.0), |(total, _), link| (total + link, link));
     let extent = Rect::around(points.iter().map(|point| point.0)).unwrap_or_default();

@@ -88,8 +88,9 @@ const THERMAL: PadJoin = PadJoin::Thermal { gap: 500 * UM, spoke_width: 500 * UM
 #[test]
 fn a_routed_board_is_clean() {
     let report = check(&board(), &tracks(&[direct()]));
-    assert_eq!((report.connections, report.opens.len(), report.faults.len()), (1, 0, 0));
-    assert_eq!(report.length_bound, 14e6);
+    assert_eq!((report.opens.len(), report.faults.len()), (0, 0));
+    let demand = tracelane_check::Demand { connections: 1, length_bound: 14e6 };
+    assert_eq!(tracelane_check::demands(&board)[0], demand);
 }
 
 #[test]

@@ -1,0 +1,48 @@
+//! `tracelane check`.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use clap::Args;
+
+use super::arguments::{Input, RuleArguments};
+use super::route::Answer;
+use super::{Console, Exit, summary};
+use crate::error::Result;
+use crate::files::Format;
+
+const EXAMPLES: &str = "\
+Examples:
+  tracelane check board.kicad_pcb
+  tracelane check board.dsn board.ses -o faults.svg
+  tracelane check pins.csv pins.routed.csv --clearance 0.3";
+
+/// Check clearances and connections exactly
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Check {
+    #[command(flatten)]
+    input: Input,
+    /// A .ses or trace .csv, in place of the input's unlocked copper
+    routes: Option<PathBuf>,
+    /// Draw the board, with each fault marked, in this .svg
+    #[arg(long, short, value_name = "SVG", help_heading = "Output")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    rules: RuleArguments,
+}
+
+impl Check {
+    pub fn run(self, console: Console) -> Result<Exit> {
+        let started = Instant::now();
+        self.output.iter().try_for_each(|path| Format::of(path, &[Format::Svg]).map(drop))?;
+        let design = self.input.read(&self.rules.rules(), console)?;
+        let mut layout =
+            self.routes.map_or_else(|| Ok(design.check()), |routes| design.check_routes(routes))?;
+        let files = layout.write_each(self.output.as_slice())?;
+        layout.report.set_time(started);
+        let answer = Answer { report: layout.report(), files: &files, warnings: design.warnings() };
+        console.result(&answer, || summary::of_check(&layout, &files))?;
+        Ok(Exit::clean_if(layout.report().is_clean()))
+    }
+}

@@ -1,0 +1,109 @@
+//! The command line, a module for each command. It is public only so that the binary can call it.
+
+mod arguments;
+mod check;
+mod console;
+mod freerouting;
+mod maze;
+mod path;
+mod route;
+mod summary;
+mod watch;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::error::Result;
+use console::Console;
+
+const EXAMPLES: &str = "\
+Examples:
+  tracelane route board.kicad_pcb          Write board.routed.kicad_pcb, and a picture
+  tracelane route board.dsn -o board.ses   Route a Specctra export
+  tracelane check board.dsn board.ses      Find shorts, opens and narrow gaps
+  tracelane batch boards/ --out-dir out    Route a folder, and write a report
+  tracelane -de board.dsn -do board.ses    Freerouting's flags work too
+
+Lengths are millimetres unless a unit follows: 8mil, 150um.
+Exit status: 0 complete and clean; 1 something is open, violated, unreachable or
+worse than its baseline; 2 bad input or usage; 130 interrupted.";
+
+/// An autorouter for circuit boards and chips
+#[derive(Parser)]
+#[command(name = "tracelane", version, after_help = EXAMPLES, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON object on standard output, and nothing else there
+    #[arg(long, global = true, help_heading = "Output")]
+    json: bool,
+    /// Print no progress, summary or warnings
+    #[arg(long, short, global = true, help_heading = "Output")]
+    quiet: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Route(route::Route),
+    Check(check::Check),
+    Maze(maze::Maze),
+    Path(path::Path),
+    /// Print completions for a shell
+    #[command(
+        after_help = "Example:\n  tracelane completions bash > ~/.local/share/bash-completion/completions/tracelane"
+    )]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+/// How a command ended, as its exit status.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    Clean = 0,
+    Flawed = 1,
+    BadInput = 2,
+    Interrupted = 130,
+}
+
+impl Exit {
+    fn clean_if(is_clean: bool) -> Self {
+        if is_clean { Self::Clean } else { Self::Flawed }
+    }
+}
+
+/// Runs the command that the process was started with.
+pub fn main() -> ExitCode {
+    let (arguments, ignored) = freerouting::translate(std::env::args_os().collect());
+    let cli = Cli::parse_from(arguments);
+    let console = Console { json: cli.json, quiet: cli.quiet };
+    if !ignored.is_empty() {
+        console.warn(format_args!(
+            "these Freerouting flags do not apply, and are ignored: {}",
+            ignored.join(" ")
+        ));
+    }
+    let exit = run(cli.command, console).unwrap_or_else(|error| {
+        console.fail(&error);
+        Exit::BadInput
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn run(command: Command, console: Console) -> Result<Exit> {
+    match command {
+        Command::Route(route) => route.run(console),
+        Command::Check(check) => check.run(console),
+        Command::Maze(maze) => maze.run(console),
+        Command::Path(path) => path.run(console),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "tracelane", &mut script);
+            let script = String::from_utf8_lossy(&script);
+            console.result(&serde_json::json!({ "script": script }), || script.to_string())?;
+            Ok(Exit::Clean)
+        }
+    }
+}

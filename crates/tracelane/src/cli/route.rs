@@ -1,0 +1,83 @@
+//! `tracelane route`.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use clap::Args;
+use serde::Serialize;
+
+use super::arguments::{Input, RoutingArguments, routed_name};
+use super::watch::{Interrupt, Watch};
+use super::{Console, Exit, summary};
+use crate::error::Result;
+use crate::{Report, files};
+
+const EXAMPLES: &str = "\
+Examples:
+  tracelane route board.kicad_pcb
+  tracelane route board.kicad_pcb --reroute --nets '/DATA*' -o new.kicad_pcb
+  tracelane route board.dsn -o board.ses -o board.svg --layers B.Cu
+  tracelane route pins.csv --trace-width 10mil --clearance 8mil --via 0.8:0.4
+  tracelane route design.def --lef tech.lef --lef cells.lef -o routed.def";
+
+/// Route a board or a chip
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Route {
+    #[command(flatten)]
+    input: Input,
+    /// Write this .kicad_pcb, .ses, .def, .csv or .svg; may be repeated [default: NAME.routed.EXT
+    /// for the input's own tool, and NAME.routed.svg]
+    #[arg(long, short, value_name = "OUT", help_heading = "Output")]
+    output: Vec<PathBuf>,
+    #[command(flatten)]
+    routing: RoutingArguments,
+}
+
+/// What `route` and `check` print as JSON.
+#[derive(Serialize)]
+pub(super) struct Answer<'a> {
+    #[serde(flatten)]
+    pub report: &'a Report,
+    pub files: &'a [String],
+    pub warnings: &'a [String],
+}
+
+impl Route {
+    pub fn run(mut self, console: Console) -> Result<Exit> {
+        let started = Instant::now();
+        self.routing.start_threads()?;
+        let design = self.input.read(&self.routing.rules.rules(), console)?;
+        self.routing.warn_of_idle_patterns(&design, console);
+        if self.output.is_empty() {
+            self.output = design.outputs()[..2]
+                .iter()
+                .map(|&format| routed_name(&design.path, format))
+                .collect();
+        }
+        for path in &self.output {
+            design.output_format(path)?;
+            files::check_writable(path)?;
+        }
+
+        let interrupt = Interrupt::catch()?;
+        let watch = Watch {
+            interrupt: &interrupt,
+            started,
+            time_limit: self.routing.time_limit,
+            bar: console.bar("nets"),
+        };
+        let mut layout = design.route_with(&self.routing.options(), &watch)?;
+        drop(watch);
+
+        let files = layout.write_each(&self.output)?;
+        layout.report.set_time(started);
+        let answer = Answer { report: layout.report(), files: &files, warnings: design.warnings() };
+        console.result(&answer, || summary::of_route(&layout, &files))?;
+        Ok(if interrupt.is_raised() {
+            Exit::Interrupted
+        } else {
+            Exit::clean_if(layout.report().is_clean())
+        })
+    }
+}

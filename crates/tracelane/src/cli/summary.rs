@@ -1,0 +1,96 @@
+//! What `route` and `check` tell a reader.
+
+use std::fmt::Display;
+
+use crate::Layout;
+use crate::wording::{Unit, counted};
+
+/// A summary stays short; `--json` has every entry.
+const MOST_OPENS: usize = 50;
+const MOST_ASIDES: usize = 5;
+
+#[derive(Default)]
+struct Lines(Vec<String>);
+
+impl Lines {
+    fn row(&mut self, label: &str, text: impl Display) {
+        self.0.push(format!("  {label:<8} {text}"));
+    }
+
+    fn list(
+        &mut self,
+        label: &str,
+        entries: impl ExactSizeIterator<Item = impl Display>,
+        most: usize,
+    ) {
+        let more = entries.len().saturating_sub(most);
+        entries.take(most).for_each(|entry| self.row(label, entry));
+        if more > 0 {
+            self.row(label, format_args!("... and {more} more; --json lists them all"));
+        }
+    }
+
+    fn totals(layout: &Layout, verdict: &str) -> Self {
+        let (report, unit) = (layout.report(), Unit::of(&layout.board));
+        let made = report.connections.saturating_sub(report.unrouted);
+        let connections = counted(report.connections, "connection");
+        let mut lines = Self(vec![format!(
+            "{}: {made} of {connections} in {}{verdict}",
+            report.board,
+            counted(report.nets, "net")
+        )]);
+        let is_all_new =
+            report.added_length_mm == report.length_mm && report.added_vias == report.vias;
+        let new =
+            |amount: String| if is_all_new { String::new() } else { format!(", {amount} new") };
+        let (length, bound) = (unit.total(report.length_mm), unit.total(report.lower_bound_mm));
+        lines.row(
+            "length",
+            format_args!(
+                "{length}{} (lower bound {bound})",
+                new(unit.total(report.added_length_mm))
+            ),
+        );
+        lines.row("vias", format_args!("{}{}", report.vias, new(report.added_vias.to_string())));
+        lines
+    }
+
+    fn finish(mut self, layout: &Layout, files: &[String]) -> String {
+        self.row("time", format_args!("{:.2} s", layout.report().seconds));
+        if !files.is_empty() {
+            self.row("wrote", files.join(", "));
+        }
+        self.0.join("\n")
+    }
+}
+
+pub(super) fn of_route(layout: &Layout, files: &[String]) -> String {
+    let report = layout.report();
+    let mut lines = Lines::totals(layout, if report.stopped { ", stopped early" } else { "" });
+    let necks = report.necks.iter().map(|neck| {
+        let [x, y] = neck.at_mm;
+        format!(
+            "{} narrows to {} mm for {:.2} mm on {} at ({x:.2}, {y:.2})",
+            neck.net, neck.width_mm, neck.length_mm, neck.layer
+        )
+    });
+    lines.list("neck", necks, MOST_ASIDES);
+    let faults = report.faults.iter().map(|fault| {
+        format!("{}{fault}", if fault.existing { "already in the input: " } else { "" })
+    });
+    lines.list("fault", faults, MOST_ASIDES);
+    lines.list("open", report.opens.iter(), MOST_OPENS);
+    if !layout.board.pours.is_empty() {
+        lines.row("pours", "refill them in the design tool before its rule check");
+    }
+    lines.finish(layout, files)
+}
+
+pub(super) fn of_check(layout: &Layout, files: &[String]) -> String {
+    let report = layout.report();
+    let mut lines =
+        Lines::totals(layout, &format!(", {}", counted(report.violations, "violation")));
+    lines.list("fault", report.faults.iter(), usize::MAX);
+    lines.list("open", report.opens.iter(), MOST_OPENS);
+    lines.finish(layout, files)
+}

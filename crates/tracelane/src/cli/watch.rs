@@ -1,0 +1,55 @@
+//! What ends a run early, and the bar that shows how far it is.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use indicatif::ProgressBar;
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
+
+use crate::error::{Error, Result};
+use crate::{Monitor, Progress};
+
+/// Whether the user has pressed Ctrl-C, or a scheduler has asked the process to end.
+#[derive(Clone)]
+pub(super) struct Interrupt(Arc<AtomicBool>);
+
+impl Interrupt {
+    /// From now on a signal asks the run to stop. A second one does no more, since tools such as
+    /// `timeout` send theirs twice.
+    pub fn catch() -> Result<Self> {
+        let raised = Arc::new(AtomicBool::new(false));
+        for signal in [SIGINT, SIGTERM] {
+            flag::register(signal, Arc::clone(&raised))
+                .map_err(|error| Error::usage(format_args!("cannot catch Ctrl-C: {error}")))?;
+        }
+        Ok(Self(raised))
+    }
+
+    pub fn is_raised(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+pub(super) struct Watch<'a> {
+    pub interrupt: &'a Interrupt,
+    pub started: Instant,
+    pub time_limit: Option<Duration>,
+    pub bar: Option<ProgressBar>,
+}
+
+impl Monitor for Watch<'_> {
+    fn progress(&self, progress: Progress) {
+        if let Some(bar) = &self.bar {
+            bar.set_length(progress.total as u64);
+            bar.set_position(progress.done as u64);
+            bar.set_message(progress.stage);
+        }
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.interrupt.is_raised()
+            || self.time_limit.is_some_and(|limit| self.started.elapsed() >= limit)
+    }
+}

@@ -1,0 +1,119 @@
+//! File formats by extension, and writing that never leaves half a file.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use crate::error::{Error, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Format {
+    Csv,
+    Dsn,
+    Ses,
+    KiCad,
+    Def,
+    Svg,
+    Text,
+}
+
+impl Format {
+    pub const INPUTS: [Self; 4] = [Self::KiCad, Self::Dsn, Self::Def, Self::Csv];
+
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Csv => "csv",
+            Self::Dsn => "dsn",
+            Self::Ses => "ses",
+            Self::KiCad => "kicad_pcb",
+            Self::Def => "def",
+            Self::Svg => "svg",
+            Self::Text => "txt",
+        }
+    }
+
+    /// The format of `path`, which must be one of `allowed`.
+    pub fn of(path: &Path, allowed: &[Self]) -> Result<Self> {
+        let is = |format: &Self| {
+            has_extension(path, format.extension())
+                // Spreadsheets save tab-separated text under these names.
+                || (*format == Self::Csv && (has_extension(path, "tsv") || has_extension(path, "txt")))
+        };
+        allowed.iter().copied().find(is).ok_or_else(|| {
+            let names: Vec<String> =
+                allowed.iter().map(|format| format!(".{}", format.extension())).collect();
+            Error::about(
+                path,
+                format!(
+                    "the name picks the format, and here it must end in one of {}",
+                    names.join(" ")
+                ),
+            )
+        })
+    }
+}
+
+pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
+/// The folder that holds `path`.
+pub(crate) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Whether both paths lead to one file that exists.
+pub(crate) fn is_same_file(a: &Path, b: &Path) -> bool {
+    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+}
+
+/// Refuses a path that plainly cannot be written, before work is spent on it.
+pub(crate) fn check_writable(path: &Path) -> Result<()> {
+    if path.is_dir() {
+        return Err(Error::about(path, "cannot write it: it is a folder"));
+    }
+    stage(path).map(drop)
+}
+
+/// Writes every file or, if one cannot be written in full, none.
+pub(crate) fn write_all(files: &[(PathBuf, String)]) -> Result<()> {
+    let mut staged = Vec::new();
+    for (path, text) in files {
+        let (mut file, target) = stage(path)?;
+        file.as_file_mut().write_all(text.as_bytes()).map_err(|error| unwritable(path, &error))?;
+        staged.push((file, target));
+    }
+    staged.into_iter().try_for_each(|(file, target)| {
+        file.persist(&target).map(drop).map_err(|failure| unwritable(&target, &failure.error))
+    })
+}
+
+/// A hidden file beside `path`, and the file that it is to replace: a link is written through.
+fn stage(path: &Path) -> Result<(NamedTempFile, PathBuf)> {
+    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let old = target.metadata().ok();
+    if old.as_ref().is_some_and(|old| !old.is_file() || old.permissions().readonly()) {
+        return Err(Error::about(path, "cannot write it: it is read-only, or not a plain file"));
+    }
+    let create = |name: &Path| std::fs::File::create_new(name);
+    let file = tempfile::Builder::new()
+        .prefix(".tracelane-")
+        .make_in(folder_of(&target), create)
+        .map_err(|error| unwritable(path, &error))?;
+    if let Some(old) = old {
+        file.as_file()
+            .set_permissions(old.permissions())
+            .map_err(|error| unwritable(path, &error))?;
+    }
+    Ok((file, target))
+}
+
+fn unwritable(path: &Path, error: &std::io::Error) -> Error {
+    match error.kind() {
+        std::io::ErrorKind::NotFound => {
+            Error::about(path, "cannot write it: its folder does not exist")
+        }
+        _ => Error::about(path, format!("cannot write it: {error}")),
+    }
+}

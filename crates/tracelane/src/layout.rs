@@ -1,0 +1,195 @@
+//! A design with its copper: what is reported, drawn and written.
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::time::Instant;
+
+use tracelane_board::{Board, NetId, Point, Routing};
+use tracelane_check::Island;
+use tracelane_formats::sheet::traces;
+use tracelane_formats::svg::{Note, NoteKind, Picture};
+use tracelane_formats::{kicad, lefdef, specctra};
+use tracelane_router::Outcome;
+
+use crate::design::Origin;
+use crate::error::{Error, Result};
+use crate::files::{self, Format};
+use crate::{Design, Fault, Neck, Open, Report, wording};
+
+/// A design with its copper, after routing or checking.
+#[derive(Debug)]
+pub struct Layout<'a> {
+    design: &'a Design,
+    pub(crate) board: Cow<'a, Board>,
+    routing: Routing,
+    pub(crate) report: Report,
+    pub(crate) congestion: Vec<(Point, f32)>,
+    /// Only a picture needs the fill, which is costly to work out.
+    islands: OnceLock<Vec<Island>>,
+}
+
+impl<'a> Layout<'a> {
+    pub(crate) fn routed(
+        design: &'a Design,
+        board: Cow<'a, Board>,
+        nets: Option<&[NetId]>,
+        outcome: Outcome,
+        started: Instant,
+    ) -> Self {
+        let opens = outcome
+            .open
+            .iter()
+            .map(|open| (open.net, Open::new(&board, open.net, open.pads, Some(open))));
+        let mut report = Report::new(&board, &outcome.routing, nets, opens.collect());
+        // The router has checked its own copper. The input's is no fault of the run.
+        if board.existing != Routing::default() {
+            let faults = tracelane_check::faults(&board, &outcome.routing).into_iter();
+            report.faults = faults.map(|fault| Fault::new(&board, &fault)).collect();
+            report.violations = report.faults.iter().filter(|fault| !fault.existing).count();
+        }
+        report.necks = outcome.necks.iter().map(|neck| Neck::new(&board, neck)).collect();
+        report.stopped = outcome.stopped;
+        report.set_time(started);
+        Self {
+            design,
+            board,
+            routing: outcome.routing,
+            report,
+            congestion: outcome.congestion,
+            islands: OnceLock::new(),
+        }
+    }
+
+    pub(crate) fn checked(
+        design: &'a Design,
+        board: Cow<'a, Board>,
+        routing: Routing,
+        started: Instant,
+    ) -> Self {
+        let found = tracelane_check::check(&board, &routing);
+        let opens =
+            found.opens.iter().map(|open| (open.net, Open::new(&board, open.net, open.pads, None)));
+        let mut report = Report::new(&board, &routing, None, opens.collect());
+        report.faults = found.faults.iter().map(|fault| Fault::new(&board, fault)).collect();
+        report.violations = report.faults.len();
+        report.set_time(started);
+        Self {
+            design,
+            board,
+            routing,
+            report,
+            congestion: Vec::new(),
+            islands: found.islands.into(),
+        }
+    }
+
+    /// What was made, and what is open or at fault.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+
+    /// Writes it, whole or not at all, in the format that the extension names: `.svg`, `.csv`,
+    /// `.ses` or, for a design that came as one, `.kicad_pcb` or `.def`. A KiCad board under a new
+    /// name gets its rule files beside it.
+    pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.write_each(&[path.as_ref().to_owned()]).map(drop)
+    }
+
+    /// Writes all of `paths` or none, and names every file that this made.
+    pub(crate) fn write_each(&self, paths: &[PathBuf]) -> Result<Vec<String>> {
+        let mut outputs = Vec::new();
+        for path in paths {
+            outputs.extend(self.rendered(path)?);
+        }
+        files::write_all(&outputs)?;
+        Ok(outputs.iter().map(|(path, _)| path.display().to_string()).collect())
+    }
+
+    /// The file at `path` and any that go beside it, with their text.
+    fn rendered(&self, path: &Path) -> Result<Vec<(PathBuf, String)>> {
+        let (board, routing) = (&*self.board, &self.routing);
+        let mut beside = Vec::new();
+        let text = match (self.design.output_format(path)?, &self.design.origin) {
+            (Format::KiCad, Origin::KiCad(document)) => {
+                beside = rule_files(document.files(), path);
+                document.write(board, routing)
+            }
+            (Format::Def, Origin::Def(def, layout)) => {
+                lefdef::write_def(def, layout, board, routing)
+            }
+            (Format::Ses, _) => specctra::write_ses(board, &self.design.dialect(), routing),
+            (Format::Svg, _) => {
+                self.draw(|picture| picture.document(&wording::caption(board, &self.report)))
+            }
+            _ => traces::write(board, routing),
+        };
+        beside.insert(0, (path.to_owned(), text));
+        Ok(beside)
+    }
+
+    /// Calls `draw` with the picture of its copper, its open connections and its faults.
+    pub(crate) fn draw<T>(&self, draw: impl FnOnce(Picture) -> T) -> T {
+        let mut notes = Vec::new();
+        for open in &self.report.opens {
+            notes.push(Note {
+                kind: NoteKind::Open,
+                points: open.ends.to_vec(),
+                title: open.to_string(),
+            });
+            notes.extend(open.trouble.map(|place| Note {
+                kind: NoteKind::Trouble,
+                points: vec![place],
+                title: open.to_string(),
+            }));
+        }
+        notes.extend(self.report.faults.iter().map(|fault| Note {
+            kind: NoteKind::Trouble,
+            points: vec![fault.place],
+            title: fault.to_string(),
+        }));
+        let fill = || {
+            if self.board.pours.is_empty() {
+                Vec::new()
+            } else {
+                tracelane_check::fill(&self.board, &self.routing)
+            }
+        };
+        draw(Picture {
+            board: &self.board,
+            routing: &self.routing,
+            islands: self.islands.get_or_init(fill),
+            notes: &notes,
+        })
+    }
+}
+
+impl Design {
+    /// The format to write `path` in, unless writing it would lose the design.
+    pub(crate) fn output_format(&self, path: &Path) -> Result<Format> {
+        let format = Format::of(path, self.outputs())?;
+        if !matches!(format, Format::KiCad | Format::Def) && files::is_same_file(path, &self.path) {
+            return Err(Error::about(
+                path,
+                "this is the input, which the traces would replace; choose another name",
+            ));
+        }
+        Ok(format)
+    }
+}
+
+/// Without its rule files, KiCad would check a board at `output` against its defaults. A project
+/// that is already there, with a schematic of its own, keeps its rules.
+fn rule_files(input: &kicad::Files, output: &Path) -> Vec<(PathBuf, String)> {
+    let is_project = output.with_extension("kicad_sch").exists();
+    let sources = [(&input.project, "kicad_pro"), (&input.custom_rules, "kicad_dru")];
+    let copies = sources.into_iter().filter_map(|(source, extension)| {
+        Some((source.as_ref()?, output.with_extension(extension)))
+    });
+    copies
+        .filter(|(source, path)| {
+            !(files::is_same_file(path, Path::new(source.name())) || is_project && path.exists())
+        })
+        .map(|(source, path)| (path, source.text().to_owned()))
+        .collect()
+}

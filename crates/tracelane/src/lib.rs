@@ -1,0 +1,43 @@
+//! An autorouter for circuit boards and chips.
+//!
+//! [`Design::read`] takes a KiCad board, a Specctra design, a placed DEF or a CSV netlist.
+//! [`Design::route`] and [`Design::check`] each give a [`Layout`], which has a [`Report`] and can
+//! be written in any format that fits.
+//!
+//! ```
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let folder = tempfile::tempdir()?;
+//! # let (input, output) = (folder.path().join("pins.csv"), folder.path().join("traces.csv"));
+//! std::fs::write(&input, "net,x,y\nA,2,2\nA,18,8\nB,2,8\nB,18,2\n")?;
+//!
+//! let design = tracelane::Design::read(&input)?;
+//! let layout = design.route(&tracelane::Options::default())?;
+//! assert_eq!(layout.report().unrouted, 0);
+//! layout.write(&output)?;
+//!
+//! assert!(design.check_routes(&output)?.report().is_clean());
+//! # Ok(()) }
+//! ```
+//!
+//! Lengths are millimetres. Work runs on the caller's rayon pool, and the result does not depend on
+//! that pool's size.
+
+#[doc(hidden)]
+pub mod cli;
+mod design;
+mod error;
+mod files;
+mod layout;
+mod monitor;
+mod options;
+mod report;
+mod rules;
+mod wording;
+
+pub use design::Design;
+pub use error::Error;
+pub use layout::Layout;
+pub use monitor::{Monitor, Progress};
+pub use options::{Angles, Direction, Effort, Options, Strategy};
+pub use report::{Fault, Neck, NetTotal, Open, Report};
+pub use rules::Rules;

@@ -1,0 +1,5 @@
+//! The `tracelane` command.
+
+fn main() -> std::process::ExitCode {
+    tracelane::cli::main()
+}

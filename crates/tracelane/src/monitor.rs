@@ -1,0 +1,52 @@
+//! Following and cancelling a run.
+
+use tracelane_router::{Observer, Stage};
+
+/// How far a run has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// What the router is doing, as a word to show, such as `routing`.
+    pub stage: &'static str,
+    /// How many nets are through this stage.
+    pub done: usize,
+    /// How many nets there are.
+    pub total: usize,
+}
+
+/// Follows a run, and may cancel it. `()` is the monitor that does neither.
+pub trait Monitor: Sync {
+    /// Called after every few nets.
+    fn progress(&self, _progress: Progress) {}
+
+    /// Polled often, from any thread. Once it is true, the run ends with its best legal result.
+    fn is_cancelled(&self) -> bool {
+        false
+    }
+}
+
+impl Monitor for () {}
+
+/// Shows a [`Monitor`] to the router as its own kind of observer.
+pub(crate) struct Relay<'a>(pub &'a dyn Monitor);
+
+impl Progress {
+    pub(crate) fn of(progress: &tracelane_router::Progress) -> Self {
+        let stage = match progress.stage {
+            Stage::Routing => "routing",
+            Stage::Negotiating => "negotiating",
+            Stage::Tidying => "tidying",
+        };
+        Self { stage, done: progress.done, total: progress.total }
+    }
+}
+
+impl Observer for Relay<'_> {
+    fn progress(&self, progress: &tracelane_router::Progress) {
+        self.0.progress(Progress::of(progress));
+    }
+
+    fn should_stop(&self) -> bool {
+        self.0.is_cancelled()
+    }
+}

@@ -1,0 +1,261 @@
+//! What a run or a check found, in names and millimetres.
+
+use std::fmt;
+use std::time::Instant;
+
+use serde::Serialize;
+use tracelane_board::{Board, NetId, Nm, PadId, Point, Routing, to_mm};
+use tracelane_formats::pad_name;
+
+use crate::wording;
+
+/// What was made, and what is open or at fault. It serialises to what `--json` prints.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// The design's name.
+    pub board: String,
+    /// The chosen nets that have two or more pads.
+    pub nets: usize,
+    /// The connections that they need: for each, one fewer than it has pads.
+    pub connections: usize,
+    /// The connections that are not made.
+    pub unrouted: usize,
+    /// The broken rules: after routing, in the new copper; after a check, in all of it.
+    pub violations: usize,
+    /// The length of all tracks, old and new.
+    pub length_mm: f64,
+    /// The number of all vias, old and new.
+    pub vias: usize,
+    /// The time that it took.
+    pub seconds: f64,
+    /// The length of the new tracks.
+    pub added_length_mm: f64,
+    /// The number of new vias.
+    pub added_vias: usize,
+    /// No tracks that join the pads' centres are shorter in all. Nets with pours count as zero.
+    pub lower_bound_mm: f64,
+    /// Whether the run was cancelled before it had finished.
+    pub stopped: bool,
+    /// Each connection that is not made.
+    pub opens: Vec<Open>,
+    /// Each broken rule.
+    pub faults: Vec<Fault>,
+    /// Each stretch of new track that is narrower than its class.
+    pub necks: Vec<Neck>,
+    /// The totals of each net that has connections or copper.
+    pub per_net: Vec<NetTotal>,
+}
+
+/// A connection that is not made.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Open {
+    /// Its net.
+    pub net: String,
+    /// The nearest two pads on either side of the break.
+    pub pads: [String; 2],
+    /// Why the router could not make it; empty after a check.
+    pub reason: String,
+    /// Where to look, in the input's axes.
+    pub at_mm: [f64; 2],
+    #[serde(skip)]
+    pub(crate) ends: [Point; 2],
+    #[serde(skip)]
+    pub(crate) trouble: Option<Point>,
+}
+
+/// A broken rule.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Fault {
+    /// The rule, such as `short` or `clearance`.
+    pub kind: String,
+    /// The nets on either side, as far as they have any.
+    pub nets: Vec<String>,
+    /// The first layer on which it happens.
+    pub layer: String,
+    /// Where to look, in the input's axes.
+    pub at_mm: [f64; 2],
+    /// The gap or width that the rule asks for.
+    pub required_mm: f64,
+    /// The gap or width that there is.
+    pub actual_mm: f64,
+    /// Whether the input already had it.
+    pub existing: bool,
+    /// All of this in words.
+    pub message: String,
+    #[serde(skip)]
+    pub(crate) place: Point,
+}
+
+/// A stretch of track that is narrower than its class.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Neck {
+    /// Its net.
+    pub net: String,
+    /// Its layer.
+    pub layer: String,
+    /// Where it starts, in the input's axes.
+    pub at_mm: [f64; 2],
+    /// Its least width.
+    pub width_mm: f64,
+    /// Its length.
+    pub length_mm: f64,
+}
+
+/// One net's copper, old and new.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct NetTotal {
+    /// Its name.
+    pub net: String,
+    /// Its connections that are not made.
+    pub unrouted: usize,
+    /// The length of its tracks.
+    pub length_mm: f64,
+    /// The number of its vias.
+    pub vias: usize,
+    #[serde(skip)]
+    pub(crate) id: NetId,
+}
+
+/// A summed length, to the whole nanometre.
+pub(crate) fn rounded_mm(length: f64) -> f64 {
+    to_mm(length.round() as Nm)
+}
+
+pub(crate) fn pair_mm(point: Point) -> [f64; 2] {
+    [to_mm(point.x), to_mm(point.y)]
+}
+
+impl Report {
+    /// Whether every connection is made and no rule is broken.
+    pub fn is_clean(&self) -> bool {
+        self.unrouted == 0 && self.violations == 0
+    }
+
+    pub(crate) fn new(
+        board: &Board,
+        routing: &Routing,
+        chosen: Option<&[NetId]>,
+        opens: Vec<(NetId, Open)>,
+    ) -> Self {
+        let demands = tracelane_check::demands(board);
+        let chosen: Vec<_> = chosen.map_or_else(
+            || demands.clone(),
+            |nets| nets.iter().map(|net| demands[net.index()]).collect(),
+        );
+        let mut totals: Vec<NetTotal> =
+            board.net_ids().map(|id| NetTotal { id, ..NetTotal::default() }).collect();
+        let mut lengths = vec![0.0; totals.len()];
+        for copper in [&board.existing, routing] {
+            copper
+                .tracks
+                .iter()
+                .filter_map(|track| Some((track.net?, track.length())))
+                .for_each(|(net, length)| lengths[net.index()] += length);
+            copper
+                .vias
+                .iter()
+                .filter_map(|via| via.net)
+                .for_each(|net| totals[net.index()].vias += 1);
+        }
+        opens.iter().for_each(|(net, _)| totals[net.index()].unrouted += 1);
+        totals.retain(|total| {
+            demands[total.id.index()].connections > 0
+                || lengths[total.id.index()] > 0.0
+                || total.vias > 0
+        });
+        for total in &mut totals {
+            (total.net, total.length_mm) =
+                (board.nets[total.id.index()].name.clone(), rounded_mm(lengths[total.id.index()]));
+        }
+        Self {
+            board: board.name.clone(),
+            nets: chosen.iter().filter(|demand| demand.connections > 0).count(),
+            connections: chosen.iter().map(|demand| demand.connections).sum(),
+            unrouted: opens.len(),
+            length_mm: rounded_mm(board.existing.length() + routing.length()),
+            vias: board.existing.vias.len() + routing.vias.len(),
+            added_length_mm: rounded_mm(routing.length()),
+            added_vias: routing.vias.len(),
+            lower_bound_mm: rounded_mm(chosen.iter().map(|demand| demand.length_bound).sum()),
+            opens: opens.into_iter().map(|(_, open)| open).collect(),
+            per_net: totals,
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn set_time(&mut self, started: Instant) {
+        self.seconds = started.elapsed().as_millis() as f64 / 1000.0;
+    }
+}
+
+impl Open {
+    pub(crate) fn new(
+        board: &Board,
+        net: NetId,
+        pads: [PadId; 2],
+        explained: Option<&tracelane_router::Open>,
+    ) -> Self {
+        let ends = pads.map(|pad| board.pads[pad.index()].centre);
+        let trouble = explained.map(|open| open.place);
+        Self {
+            net: board.nets[net.index()].name.clone(),
+            pads: pads.map(|pad| pad_name(board, pad)),
+            reason: explained.map(|open| wording::reason(board, open)).unwrap_or_default(),
+            at_mm: pair_mm(trouble.unwrap_or(ends[0])),
+            ends,
+            trouble: trouble.filter(|_| {
+                explained.is_some_and(|open| open.cause != tracelane_router::Cause::Stopped)
+            }),
+        }
+    }
+}
+
+impl fmt::Display for Open {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let separator = if self.reason.is_empty() { "" } else { ": " };
+        write!(out, "{}, {} to {}{separator}{}", self.net, self.pads[0], self.pads[1], self.reason)
+    }
+}
+
+impl Fault {
+    pub(crate) fn new(board: &Board, fault: &tracelane_check::Fault) -> Self {
+        Self {
+            kind: fault.kind.to_string(),
+            nets: [fault.net, fault.other_net]
+                .into_iter()
+                .flatten()
+                .map(|net| board.nets[net.index()].name.clone())
+                .collect(),
+            layer: board.layers[fault.layer.index()].name.clone(),
+            at_mm: pair_mm(fault.place),
+            required_mm: to_mm(fault.required),
+            actual_mm: to_mm(fault.actual),
+            existing: fault.is_existing(),
+            message: wording::fault(board, fault),
+            place: fault.place,
+        }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.message)
+    }
+}
+
+impl Neck {
+    pub(crate) fn new(board: &Board, neck: &tracelane_router::Neck) -> Self {
+        Self {
+            net: board.nets[neck.net.index()].name.clone(),
+            layer: board.layers[neck.layer.index()].name.clone(),
+            at_mm: pair_mm(neck.place),
+            width_mm: to_mm(neck.width),
+            length_mm: to_mm(neck.length),
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Findings in a designer's words.
+
+use tracelane_board::{Board, NetId, Nm, Point, to_mm};
+use tracelane_check::{Fault, FaultKind, Thing};
+use tracelane_formats::{list_some, pad_name};
+use tracelane_router::{Cause, Open};
+
+use crate::Report;
+
+/// The unit that a design's lengths are shown in.
+#[derive(Clone, Copy)]
+pub(crate) struct Unit {
+    pub name: &'static str,
+    pub per_mm: f64,
+}
+
+impl Unit {
+    pub const MM: Self = Self { name: "mm", per_mm: 1.0 };
+    pub const UM: Self = Self { name: "µm", per_mm: 1000.0 };
+
+    pub fn of(board: &Board) -> Self {
+        if board.technology.is_some() { Self::UM } else { Self::MM }
+    }
+
+    /// A summed length, such as `12.3 mm`.
+    pub fn total(self, mm: f64) -> String {
+        format!("{:.1} {}", mm * self.per_mm, self.name)
+    }
+
+    /// A gap or a width, to four decimals so that a near miss does not look like a match.
+    fn size(self, length: Nm) -> String {
+        format!("{} {}", (to_mm(length) * self.per_mm * 1e4).round() / 1e4, self.name)
+    }
+
+    fn place(self, point: Point) -> String {
+        let [x, y] =
+            [point.x, point.y].map(|length| (to_mm(length) * self.per_mm * 1e3).round() / 1e3);
+        format!("({x}, {y})")
+    }
+}
+
+/// Such as `1 via` or `3 vias`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The totals in one line, for a picture.
+pub(crate) fn caption(board: &Board, report: &Report) -> String {
+    let made = report.connections.saturating_sub(report.unrouted);
+    let (length, vias) = (Unit::of(board).total(report.length_mm), counted(report.vias, "via"));
+    format!("{made} of {} · {length} of track · {vias}", counted(report.connections, "connection"))
+}
+
+pub(crate) fn reason(board: &Board, open: &Open) -> String {
+    let place = Unit::of(board).place(open.place);
+    match &open.cause {
+        Cause::OffBoard(pad) => format!("pad {} lies outside the outline", pad_name(board, *pad)),
+        Cause::NoLayer(pad) => {
+            format!("pad {} is on no layer that the net may use", pad_name(board, *pad))
+        }
+        Cause::WalledIn { pad, walls } if walls.is_empty() => {
+            format!("pad {} is walled in at {place}", pad_name(board, *pad))
+        }
+        Cause::WalledIn { pad, walls } => format!(
+            "pad {} is walled in at {place} by {}",
+            pad_name(board, *pad),
+            list_some(walls, 4)
+        ),
+        Cause::Congestion(nets) if nets.is_empty() => format!("there is no room near {place}"),
+        Cause::Congestion(nets) => {
+            let names: Vec<&str> =
+                nets.iter().map(|net| board.nets[net.index()].name.as_str()).collect();
+            format!("the way near {place} is taken by {}", list_some(&names, 4))
+        }
+        Cause::Stopped => "the run was stopped first".to_owned(),
+    }
+}
+
+pub(crate) fn fault(board: &Board, fault: &Fault) -> String {
+    let unit = Unit::of(board);
+    let mut sides = thing(board, fault.thing, fault.net);
+    if let Some(other) = fault.other {
+        sides = format!("{sides} and {}", thing(board, other, fault.other_net));
+    }
+    let figures = match fault.kind {
+        FaultKind::Short | FaultKind::OffBoard => String::new(),
+        _ if fault.required == 0 => String::new(),
+        _ => {
+            format!(": {} where the rule is {}", unit.size(fault.actual), unit.size(fault.required))
+        }
+    };
+    format!(
+        "{}: {sides} on {} at {}{figures}",
+        fault.kind,
+        board.layers[fault.layer.index()].name,
+        unit.place(fault.place)
+    )
+}
+
+fn thing(board: &Board, thing: Thing, net: Option<NetId>) -> String {
+    let what = match thing {
+        Thing::Pad(pad) => format!("pad {}", pad_name(board, pad)),
+        Thing::Obstacle(place) => match board.obstacles[place as usize].name.as_str() {
+            "" => "an obstacle".to_owned(),
+            name => name.to_owned(),
+        },
+        Thing::Outline => "the board's edge".to_owned(),
+        Thing::ExistingTrack(_) | Thing::NewTrack(_) => "a track".to_owned(),
+        Thing::ExistingVia(_) | Thing::NewVia(_) => "a via".to_owned(),
+        Thing::Island(_) => "a pour".to_owned(),
+    };
+    net.map_or_else(|| what.clone(), |net| format!("{what} of {}", board.nets[net.index()].name))
+}
