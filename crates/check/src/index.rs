@@ -42,7 +42,7 @@ impl BoxIndex {
 }
 
 /// Calls `visit` once with each pair of boxes that meet, the earlier one first.
-pub(crate) fn meeting_pairs(boxes: &[Rect], mut visit: impl FnMut(usize, usize)) {
+pub fn meeting_pairs(boxes: &[Rect], mut visit: impl FnMut(usize, usize)) {
     let index = (boxes.len() > FEW).then(|| BoxIndex::new(boxes.iter().copied()));
     for (later, &window) in boxes.iter().enumerate() {
         match &index {

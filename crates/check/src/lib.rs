@@ -19,7 +19,7 @@ mod spanning;
 
 pub use connectivity::{Group, groups};
 pub use fault::{Fault, FaultKind};
-pub use index::BoxIndex;
+pub use index::{BoxIndex, meeting_pairs};
 pub use pour::{Island, fill};
 pub use report::{Demand, Missing, Report, check, demands, missing};
 pub use scene::Thing;

@@ -101,7 +101,7 @@ pub(crate) fn off_board(scene: &Scene, outline: &Area, id: usize) -> Option<Faul
     let item = &scene.items[id];
     let tested = item.party.kind.is_copper() && !scene.board.outline.is_empty();
     let middle = item.shape.bounds().centre();
-    (tested && !outline.is_near(&Shape::disc(middle, 0), 0))
+    (tested && !outline.is_near(&Shape::disc(middle, 0), ROUNDING as Nm))
         .then(|| lone_fault(scene, id, FaultKind::OffBoard))
 }
 

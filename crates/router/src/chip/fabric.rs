@@ -6,14 +6,14 @@ use tracelane_board::{LayerId, LayerSet, NetId, Rect, Routing};
 use tracelane_check::chip::{Breach, Piece, Role, cut_breach, metal_breaches};
 
 use super::corridor::{Corridor, Stretch};
-use super::grid::{Grid, UP};
+use super::grid::Grid;
 use super::search::{Scratch, Search};
 use super::shadow::Placed;
 use super::store::Store;
 use super::taps::{Inspector, Terminal};
 use super::terrain::Tolls;
 use super::tree::{Link, prune};
-use super::tuning::corridor_margin;
+use super::tuning::{FIGHTS_BEFORE_MORE_TAPS, corridor_margin};
 use super::wiring::{draw, draw_link, pieces_of};
 use crate::Observer;
 use crate::engine::{Conflict, Fabric, Job, Turn, Worker};
@@ -158,11 +158,25 @@ impl<'a> Chip<'a> {
         found
     }
 
-    /// The rectangles of each link on its own, with the link's number.
-    fn link_pieces(&self, job: Job) -> Vec<(u32, Placed)> {
+    /// A box that holds the end of some link to blame for `breach`, even if `own` is a patch.
+    fn blame_zone(&self, own: &Placed, breach: &Breach) -> Rect {
+        let metal = self.store.grid.planes[usize::from(own.layer)].metal;
+        breach.gap.grown(metal.min_area / metal.width + 4 * metal.width + breach.required)
+    }
+
+    /// The rectangles of each tap, and of each step that meets one of `zones`, with its number.
+    fn link_pieces(&self, job: Job, zones: &[Rect]) -> Vec<(u32, Placed)> {
         let (net, grid) = (&self.nets[job], self.store.grid);
         let (mut pieces, mut routing) = (Vec::new(), Routing::default());
+        let Some(hull) = zones.iter().copied().reduce(Rect::union) else { return pieces };
         for (&link, number) in self.routes[job].links.iter().zip(0..) {
+            if let Link::Step(spot, way) = link {
+                let line =
+                    Rect::spanning(grid.point(spot), grid.point(grid.beyond(spot, way.into())));
+                if !hull.intersects(line) || !zones.iter().any(|zone| zone.intersects(line)) {
+                    continue;
+                }
+            }
             routing.tracks.clear();
             routing.vias.clear();
             draw_link(grid, net.id, &net.terminals, link, &mut routing);
@@ -210,7 +224,9 @@ impl Fabric for Chip<'_> {
     /// Blames the links whose own metal is too close, or for a patch the nearest link.
     fn conflicts(&self, job: Job) -> Vec<Conflict> {
         let breaches = self.breaches(job);
-        let links = if breaches.is_empty() { Vec::new() } else { self.link_pieces(job) };
+        let gaps: Vec<Rect> =
+            breaches.iter().map(|(own, _, breach)| self.blame_zone(own, breach)).collect();
+        let links = self.link_pieces(job, &gaps);
         let mut conflicts = Vec::new();
         for (own, other, breach) in breaches {
             let is_rival = other.role == Role::Wiring && other.net != own.piece.net;
@@ -238,15 +254,21 @@ impl Fabric for Chip<'_> {
 
     fn remember(&mut self, job: Job, conflicts: &[Conflict]) {
         for blamed in conflicts.chunk_by(|a, b| a.part == b.part) {
-            let history = match self.routes[job].links[blamed[0].part as usize] {
+            match self.routes[job].links[blamed[0].part as usize] {
                 Link::Step(spot, way) => {
-                    &mut self.store.steps_mut(spot).history[usize::from(way).min(UP)]
+                    let history = &mut self.store.steps_mut(spot).history[usize::from(way)];
+                    *history = history.saturating_add(1);
                 }
                 Link::Tap(terminal, tap) => {
-                    &mut self.nets[job].terminals[terminal as usize].taps[tap as usize].history
+                    let ChipNet { id, terminals, .. } = &mut self.nets[job];
+                    let terminal = &mut terminals[terminal as usize];
+                    let history = &mut terminal.taps[tap as usize].history;
+                    *history = history.saturating_add(1);
+                    if *history >= FIGHTS_BEFORE_MORE_TAPS {
+                        terminal.exhaust(&self.store, *id, &mut Inspector::default());
+                    }
                 }
-            };
-            *history = history.saturating_add(1);
+            }
             *self.fights.entry(self.store.grid.cell_of(blamed[0].place)).or_default() += 1;
         }
     }

@@ -24,7 +24,7 @@ use tracelane_check::Missing;
 use tracelane_check::chip::Role;
 
 use crate::engine::{Engine, Fabric};
-use crate::{Cause, Observer, Open, Options, Outcome, Stage, Strategy};
+use crate::{Cause, Effort, Observer, Open, Options, Outcome, Stage, Strategy};
 use fabric::Chip;
 use grid::Grid;
 use nets::Fixed;
@@ -58,8 +58,11 @@ pub(crate) fn route(
         let losers = engine.negotiate(&order, &tuning::terms(options.effort, pins));
         engine.route_in_order(&losers);
     }
+    // Only a net that was ripped up has paid for history, and so may have a needless detour.
+    let mut untidy = order.clone();
+    untidy.retain(|&job| engine.rip_ups[job] > 0 || options.effort == Effort::Max);
     for _ in 0..tuning::tidy_passes(options.effort) {
-        engine.apply_legal(&order, Stage::Tidying, Chip::improve);
+        engine.apply_legal(&untidy, Stage::Tidying, Chip::improve);
     }
 
     let stopped = observer.should_stop();

@@ -12,7 +12,7 @@ use super::grid::Grid;
 use super::plan::plan;
 use super::shadow::Placed;
 use super::store::Store;
-use super::taps::{Inspector, Terminal, find_taps};
+use super::taps::{Inspector, Terminal};
 use super::tuning::MOST_TERMINAL_SHAPES;
 use crate::engine::Job;
 use crate::{Observer, Options};
@@ -90,12 +90,8 @@ pub(super) fn tapped(
             let shapes = fixed.metal_of(group, || {
                 others.clone().map(|other| board.pads[other.pads[0].index()].centre).collect()
             });
-            let taps = if observer.should_stop() {
-                Vec::new()
-            } else {
-                find_taps(store, *id, &shapes, inspector)
-            };
-            Terminal { pads: group.pads.clone(), taps, shapes }
+            let shapes = if observer.should_stop() { Vec::new() } else { shapes };
+            Terminal::new(store, *id, group.pads.clone(), shapes, inspector)
         });
         ChipNet { id: *id, terminals: terminals.collect(), stretches: Vec::new(), is_guided: false }
     };

@@ -17,13 +17,44 @@ pub(super) const TILE_SHIFT: u32 = 4;
 pub(super) const TILE_SIDE: usize = 1 << TILE_SHIFT;
 pub(super) const TILE_NODES: usize = TILE_SIDE * TILE_SIDE;
 
+/// How many pieces are too close to one step: fixed ones in the high four bits, wiring in the low.
+/// The first count sticks at its largest value; the second wraps, which the exact test makes good.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Crowd(u8);
+
+impl Crowd {
+    const WALL: u8 = 0x10;
+    const MOST_WALLS: u8 = 0xF0;
+
+    #[inline]
+    pub fn is_walled(self) -> bool {
+        self.0 >= Self::WALL
+    }
+
+    #[inline]
+    pub fn is_taken(self) -> bool {
+        self.0 & !Self::MOST_WALLS != 0
+    }
+
+    #[inline]
+    pub fn count(&mut self, role: Role, change: i8) {
+        if role == Role::Wiring {
+            self.0 =
+                self.0 & Self::MOST_WALLS | self.0.wrapping_add_signed(change) & !Self::MOST_WALLS;
+        } else if self.0 < Self::MOST_WALLS {
+            self.0 = self.0.checked_add_signed(change * Self::WALL as i8).unwrap_or(self.0);
+        }
+    }
+
+    pub fn wall_for_good(&mut self) {
+        self.0 |= Self::MOST_WALLS;
+    }
+}
+
 /// The state of the steps out of one node, by way.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Steps {
-    /// How many fixed pieces are too close. It sticks at its largest value.
-    pub walls: [u8; 4],
-    /// How many pieces of new wiring are too close.
-    pub taken: [u8; 4],
+    pub crowds: [Crowd; 4],
     /// How often nets have fought over it. A via counts at its lower end.
     pub history: [u8; 3],
     /// For a search's own use.
@@ -192,9 +223,8 @@ impl<'a> Store<'a> {
                         |way, row, columns| {
                             for column in columns.start.max(left)..columns.end.min(left + TILE_SIDE)
                             {
-                                let walls = &mut steps[(row - bottom) * TILE_SIDE + column - left]
-                                    .walls[way];
-                                *walls = walls.saturating_add(1);
+                                steps[(row - bottom) * TILE_SIDE + column - left].crowds[way]
+                                    .count(piece.role, 1);
                             }
                         },
                     );
@@ -222,8 +252,7 @@ impl<'a> Store<'a> {
         placed.shadow(self.grid, 0..usize::MAX, |way, row, columns| {
             for column in columns {
                 let spot = Spot { layer: placed.layer, at: [column as u32, row as u32] };
-                let taken = &mut self.steps_mut(spot).taken[way];
-                *taken = taken.wrapping_add_signed(change);
+                self.steps_mut(spot).crowds[way].count(Role::Wiring, change);
             }
         });
     }

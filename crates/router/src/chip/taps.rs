@@ -11,7 +11,7 @@ use tracelane_maze::Cost;
 use super::grid::{Grid, Spot, ViaChoice, by_axis, girth};
 use super::shadow::Placed;
 use super::store::Store;
-use super::tuning::{ENOUGH_TAPS, MOST_TAPS, PLAIN, WRONG_WAY};
+use super::tuning::{ENOUGH_TAPS, MOST_TAPS, MOST_VIA_STYLES, PLAIN, WRONG_WAY};
 use super::wiring::pieces_of;
 
 /// Fixed metal that is one conductor: a pin, with any wiring that it already has.
@@ -19,6 +19,8 @@ pub(super) struct Terminal {
     pub pads: Vec<PadId>,
     pub shapes: Vec<Placed>,
     pub taps: Vec<Tap>,
+    /// Whether `taps` holds all that can be found.
+    pub is_exhausted: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -129,27 +131,31 @@ impl Inspector {
     }
 }
 
-/// The legal taps of a terminal with these shapes. The store must hold no wiring yet.
-pub(super) fn find_taps(
-    store: &Store,
-    net: NetId,
-    shapes: &[Placed],
-    inspector: &mut Inspector,
-) -> Vec<Tap> {
-    let mut finder = Finder { store, net, inspector, fills_notches: false };
-    let mut taps = finder.via_taps(shapes);
-    if taps.len() < ENOUGH_TAPS {
-        finder.fills_notches = true;
-        taps.extend(finder.via_taps(shapes));
+impl Terminal {
+    /// A terminal with its best few taps, or with all if it has no good one.
+    pub fn new(
+        store: &Store,
+        net: NetId,
+        pads: Vec<PadId>,
+        shapes: Vec<Placed>,
+        inspector: &mut Inspector,
+    ) -> Self {
+        let taps = Finder { store, net, inspector, exhaustive: false }.taps(&shapes);
+        let mut terminal = Self { pads, shapes, taps, is_exhausted: false };
+        if terminal.taps.iter().all(|tap| tap.spot.layer == 0) {
+            terminal.exhaust(store, net, inspector);
+        }
+        terminal
     }
-    // Pins on the lowest layer are left upwards, and wires that reach out for nodes are no gain.
-    let reaches_out = |shape: &Placed| shape.layer > 0 || taps.len() < ENOUGH_TAPS;
-    let level: Vec<_> =
-        shapes.iter().flat_map(|shape| finder.level_taps(shape, reaches_out(shape))).collect();
-    taps.extend(thinned(level, 2 * MOST_TAPS));
-    taps.sort_by_key(|tap| (tap.spot, tap.cost(store.grid), tap.from));
-    taps.dedup_by_key(|tap| (tap.spot, tap.from));
-    taps
+
+    /// Adds the taps that lie further off the tracks, or use other vias, after those that it has.
+    pub fn exhaust(&mut self, store: &Store, net: NetId, inspector: &mut Inspector) {
+        if !std::mem::replace(&mut self.is_exhausted, true) {
+            let mut more = Finder { store, net, inspector, exhaustive: true }.taps(&self.shapes);
+            more.retain(|tap| self.taps.iter().all(|known| Tap { history: 0, ..*known } != *tap));
+            self.taps.append(&mut more);
+        }
+    }
 }
 
 /// At most `most` of `items`, evenly spread, the first and last among them.
@@ -164,23 +170,36 @@ struct Finder<'a, 'b> {
     store: &'a Store<'b>,
     net: NetId,
     inspector: &'a mut Inspector,
-    /// Whether to accept taps that leave a notch beside their own pin.
-    fills_notches: bool,
+    /// Whether to try every place and via, and to accept a notch beside the pin for filling.
+    exhaustive: bool,
 }
 
 impl Finder<'_, '_> {
+    fn taps(&mut self, shapes: &[Placed]) -> Vec<Tap> {
+        let mut taps = self.via_taps(shapes);
+        let level: Vec<_> = shapes.iter().flat_map(|shape| self.level_taps(shape)).collect();
+        taps.extend(thinned(level, 2 * self.most()));
+        taps.sort_by_key(|tap| (tap.spot, tap.from));
+        taps.dedup();
+        taps
+    }
+
+    fn most(&self) -> usize {
+        if self.exhaustive { 4 * MOST_TAPS } else { MOST_TAPS }
+    }
+
     fn is_legal(&mut self, tap: &Tap) -> bool {
-        let (net, fills_notches) = (self.net, self.fills_notches);
+        let (net, exhaustive) = (self.net, self.exhaustive);
         !self.inspector.clashes(self.store, net, tap, |other, kind| {
-            !(fills_notches
-                && other.net == Some(net)
-                && matches!(kind, FaultKind::Notch | FaultKind::EndOfLine))
+            let is_notch =
+                other.net == Some(net) && matches!(kind, FaultKind::Notch | FaultKind::EndOfLine);
+            other.role != Role::Wiring && !(exhaustive && is_notch)
         })
     }
 
     fn via_taps(&mut self, shapes: &[Placed]) -> Vec<Tap> {
         let grid = self.store.grid;
-        let mut taps = Vec::new();
+        let (mut taps, most) = (Vec::new(), self.most());
         for [off_across, off_along] in [[false, false], [false, true], [true, false], [true, true]]
         {
             let mut places = Vec::new();
@@ -203,11 +222,11 @@ impl Finder<'_, '_> {
             }
             places.sort_unstable();
             places.dedup();
-            let found = thinned(places, 4 * MOST_TAPS)
+            let found = thinned(places, 4 * most)
                 .into_iter()
                 .flat_map(|(layer, at)| self.taps_at(shapes, layer, at));
-            taps.extend(thinned(found.collect(), MOST_TAPS));
-            if taps.len() >= ENOUGH_TAPS {
+            taps.extend(thinned(found.collect(), most));
+            if taps.len() >= ENOUGH_TAPS && !self.exhaustive {
                 break;
             }
         }
@@ -228,13 +247,15 @@ impl Finder<'_, '_> {
         let fitting = [via.cut, via.below]
             .into_iter()
             .flat_map(|part| [low - by_axis(part.min)[axis], high - by_axis(part.max)[axis]]);
+        // On a narrow shape the ends are no real choice beside the middle.
+        let fitting = fitting.filter(|_| self.exhaustive || high - low > grid.pitch);
         let mut found: Vec<Nm> =
             fitting.chain([low.midpoint(high)]).map(|at| at.div_euclid(snap) * snap).collect();
         found.retain(|at| (low..=high).contains(at) && lines.around(*at, *at, 0).is_empty());
         found
     }
 
-    /// The taps from a via at `at` to the nodes around it, each with the slimmest via that is legal.
+    /// The taps from a via at `at` to the nodes around it, with the slimmest vias that are legal.
     fn taps_at(&mut self, shapes: &[Placed], layer: u8, at: Point) -> Vec<Tap> {
         let grid = self.store.grid;
         let above = &grid.planes[usize::from(layer) + 1];
@@ -255,16 +276,20 @@ impl Finder<'_, '_> {
         let spots = columns.flat_map(|x| {
             rows.clone().map(move |y| Spot { layer: layer + 1, at: [x as u32, y as u32] })
         });
-        let taps = spots.filter_map(|spot| {
-            let mut tries =
+        let styles = if self.exhaustive { MOST_VIA_STYLES } else { 1 };
+        let mut taps = Vec::new();
+        for spot in spots {
+            let tries =
                 vias.iter().map(|via| Tap { spot, from: at, via: Some(via.style), history: 0 });
-            tries.find(|tap| self.is_legal(tap))
-        });
-        taps.collect()
+            taps.extend(tries.filter(|tap| self.is_legal(tap)).take(styles));
+        }
+        taps
     }
 
     /// The nodes on a shape's own layer that lie on it, and perhaps wires to those around it.
-    fn level_taps(&mut self, shape: &Placed, reaches_out: bool) -> Vec<Tap> {
+    fn level_taps(&mut self, shape: &Placed) -> Vec<Tap> {
+        // Pins on the lowest layer are mostly left upwards, so wires that reach out are little gain.
+        let reaches_out = self.exhaustive || shape.layer > 0;
         let (grid, rect) = (self.store.grid, shape.piece.rect);
         let plane = &grid.planes[usize::from(shape.layer)];
         if !plane.takes_wires() && shape.layer == 0 {

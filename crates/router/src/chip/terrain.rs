@@ -113,11 +113,8 @@ pub(super) struct Tracks<'a, 'b> {
 impl Tracks<'_, '_> {
     #[inline(always)]
     fn toll(&self, steps: &Steps, way: usize) -> Option<Cost> {
-        if steps.walls[way] > 0 {
-            None
-        } else {
-            self.tolls.of(steps.taken[way] > 0, steps.history[way])
-        }
+        let crowd = steps.crowds[way];
+        if crowd.is_walled() { None } else { self.tolls.of(crowd.is_taken(), steps.history[way]) }
     }
 
     #[inline(always)]
@@ -176,14 +173,15 @@ impl Tracks<'_, '_> {
         let (own, other) = if upwards { (UP, DOWN) } else { (DOWN, UP) };
         let here = self.window.steps[from.node as usize];
         let leads_back = from.tag & !CAME_UP > 0 && (from.tag & CAME_UP == 0) == upwards;
-        if to.at.contains(&NO_LINE) || here.walls[own] > 0 || leads_back {
+        if to.at.contains(&NO_LINE) || here.crowds[own].is_walled() || leads_back {
             return;
         }
         let node = self.window.node(self.store, to);
         let there = &self.window.steps[node as usize];
         let history = if upwards { here.history[UP] } else { there.history[UP] };
-        let toll = self.tolls.of(here.taken[own] | there.taken[other] > 0, history);
-        let Some(toll) = toll.filter(|_| there.walls[other] == 0) else { return };
+        let toll =
+            self.tolls.of(here.crowds[own].is_taken() | there.crowds[other].is_taken(), history);
+        let Some(toll) = toll.filter(|_| !there.crowds[other].is_walled()) else { return };
         let grid = self.store.grid;
         let run =
             grid.planes[usize::from(to.layer - u8::from(upwards))].cut_pitch.div_ceil(RUN_UNIT);

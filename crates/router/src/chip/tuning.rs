@@ -48,6 +48,10 @@ pub(super) fn tidy_passes(effort: Effort) -> usize {
 
 /// A pin is given ways in that lie further off the tracks until it has this many.
 pub(super) const ENOUGH_TAPS: usize = 3;
+/// A pin whose tap has been fought over this often is given every tap that can be found,
+pub(super) const FIGHTS_BEFORE_MORE_TAPS: u8 = 2;
+/// with up to this many vias at each place.
+pub(super) const MOST_VIA_STYLES: usize = 3;
 /// More ways in than this, of one kind, only slow the search.
 pub(super) const MOST_TAPS: usize = 16;
 /// Of a terminal as large as a power grid, only this many shapes are used: those nearest its net.

@@ -3,12 +3,11 @@
 //! The copy lets the net forget its own metal while the shared store stays frozen, and numbers
 //! the nodes densely for the wave, however large the chip is.
 
-use tracelane_check::chip::Role;
 use tracelane_maze::Node;
 
 use super::grid::Spot;
 use super::shadow::Placed;
-use super::store::{Steps, Store, TILE_NODES, TILE_SIDE, offset_of};
+use super::store::{Crowd, Steps, Store, TILE_NODES, TILE_SIDE, offset_of};
 
 #[derive(Default)]
 pub(super) struct Window {
@@ -63,25 +62,19 @@ impl Window {
 
     /// Takes away the shadow of one of the net's own pieces.
     pub fn forget(&mut self, store: &Store, placed: &Placed) {
-        self.under(store, placed, |steps, way| match placed.piece.role {
-            Role::Wiring => steps.taken[way] = steps.taken[way].wrapping_sub(1),
-            _ if steps.walls[way] == u8::MAX => {}
-            _ => steps.walls[way] = steps.walls[way].saturating_sub(1),
-        });
+        self.under(store, placed, |crowd| crowd.count(placed.piece.role, -1));
     }
 
     /// Makes a piece a wall: a net's cuts must keep their distance from each other too.
     pub fn avoid(&mut self, store: &Store, placed: &Placed) {
-        self.under(store, placed, |steps, way| steps.walls[way] = u8::MAX);
+        self.under(store, placed, Crowd::wall_for_good);
     }
 
-    fn under(&mut self, store: &Store, placed: &Placed, change: impl Fn(&mut Steps, usize)) {
+    fn under(&mut self, store: &Store, placed: &Placed, change: impl Fn(&mut Crowd)) {
         placed.shadow(store.grid, 0..usize::MAX, |way, row, columns| {
             for column in columns {
-                change(
-                    self.at(store, Spot { layer: placed.layer, at: [column as u32, row as u32] }),
-                    way,
-                );
+                let spot = Spot { layer: placed.layer, at: [column as u32, row as u32] };
+                change(&mut self.at(store, spot).crowds[way]);
             }
         });
     }

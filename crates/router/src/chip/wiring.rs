@@ -2,6 +2,7 @@
 
 use tracelane_board::{LayerId, NetId, Nm, Point, Rect, Routing, Track, Via};
 use tracelane_check::chip::{Piece, Role, connected_pieces, covered_area, metal_breaches};
+use tracelane_check::meeting_pairs;
 
 use super::grid::{Grid, UP, by_axis};
 use super::shadow::Placed;
@@ -141,14 +142,18 @@ impl Patcher<'_, '_> {
         let mut near = Vec::new();
         for _ in 0..PATCH_ROUNDS {
             let end = self.pieces.len();
-            for place in first..end {
-                let piece = self.pieces[place];
-                if piece.role != Role::Wiring {
-                    continue;
-                }
-                let window = piece.halo(metal).grown(metal.reach(0));
+            if first == end {
+                return;
+            }
+            let halos: Vec<Rect> = self.pieces.iter().map(|piece| piece.halo(metal)).collect();
+            let mut pairs = Vec::new();
+            meeting_pairs(&halos, |a, b| pairs.extend([(a, b), (b, a)]));
+            pairs.retain(|&(place, _)| place >= first && self.pieces[place].role == Role::Wiring);
+            pairs.sort_unstable();
+            for neighbours in pairs.chunk_by(|a, b| a.0 == b.0) {
+                let piece = self.pieces[neighbours[0].0];
                 near.clear();
-                near.extend(self.pieces.iter().filter(|other| other.rect.intersects(window)));
+                near.extend(neighbours.iter().map(|&(_, other)| self.pieces[other]).chain([piece]));
                 metal_breaches(metal, &piece, &near, |other, breach| {
                     let bridge = self.bridge(piece.rect, near[other].rect, breach.gap, metal.width);
                     if !self.pieces[end..].iter().any(|known| known.rect.covers(bridge)) {
