@@ -24,8 +24,9 @@ pub(crate) use knob;
 
 pub(crate) const NODES_PER_TRACK: Nm = 2;
 pub(crate) const PITCH_SPARE: Nm = 200;
-pub(crate) const PITCH_RANGE: (Nm, Nm) = (10 * UM, 900 * UM);
-pub(crate) const FINEST_LEVEL: u8 = 2;
+pub(crate) const PITCH_RANGE: (Nm, Nm) = (10 * UM, 450 * UM);
+pub(crate) const FINEST_LEVEL: u8 = 3;
+pub(crate) const HOME_LEVEL: u8 = 1;
 pub(crate) const MOST_BINS: usize = 1 << 20;
 pub(crate) const MOST_TILES: usize = 1 << 14;
 pub(crate) const VIA_TO_OWN_PAD: Nm = 100 * UM;
@@ -38,12 +39,12 @@ pub(crate) const BUCKET_SHIFT: u32 = 3;
 pub(crate) const HIGHEST_TOLL: f32 = 16_000.0;
 pub(crate) const NECK_FACTOR: f64 = 6.0;
 pub(crate) const AGAINST_PREFERENCE: f64 = 2.0;
-pub(crate) const LAST_RESORTS: [Plan; 5] = [
-    Plan { level: 1, neck: 0, manners: Manners::Kept },
-    Plan { level: 1, neck: 1, manners: Manners::Kept },
-    Plan { level: 1, neck: 2, manners: Manners::Bent },
+pub(crate) const LAST_RESORTS: [Plan; 6] = [Plan { level: 1, neck: 0, manners: Manners::Kept },
+    Plan { level: 2, neck: 0, manners: Manners::Kept },
+    Plan { level: 2, neck: 1, manners: Manners::Kept },
     Plan { level: 2, neck: 2, manners: Manners::Bent },
-    Plan { level: 2, neck: 2, manners: Manners::Waived },
+    Plan { level: 3, neck: 2, manners: Manners::Bent },
+    Plan { level: 3, neck: 2, manners: Manners::Waived },
 ];
 pub(crate) fn via_cost() -> Nm {
     (knob!("VIA", 6) * MM as f64) as Nm
@@ -65,8 +66,8 @@ pub(crate) fn via_toll_pitches() -> f64 {
 }
 pub(crate) fn search_budget(turns: u32, level: u8) -> u64 {
     match turns {
-        0 => (knob!("FIRST", 10000) as u64) << (2 * level),
-        1 => (knob!("SECOND", 30000) as u64) << (2 * level),
+        0 => (knob!("FIRST", 10000) as u64) << (2 * level) >> 2,
+        1 => (knob!("SECOND", 30000) as u64) << (2 * level) >> 2,
         _ => u64::MAX,
     }
 }
@@ -85,7 +86,7 @@ pub(crate) fn margin_after(rip_ups: u32) -> Nm {
 pub(crate) fn plan_after(rip_ups: u32) -> Plan {
     let past = |count: f64| u8::from(f64::from(rip_ups) >= count);
     Plan {
-        level: past(knob!("L1", 16)) + past(knob!("L2", 60)),
+        level: past(knob!("L0", 6)) + past(knob!("L1", 16)) + past(knob!("L2", 60)),
         neck: past(knob!("N1", 8)) + past(knob!("N2", 16)),
         manners: if past(knob!("EDGE", 12)) == 1 { Manners::Bent } else { Manners::Kept },
     }

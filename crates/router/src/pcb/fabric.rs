@@ -41,7 +41,7 @@ impl<'a> Pcb<'a> {
         islands: &[Arc<Island>],
     ) -> Self {
         let grid = Grid::for_board(board, options);
-        let space = Space::new(board, grid.area, grid.tile_size(), 3 * grid.pitch);
+        let space = Space::new(board, grid.area, grid.tile_size(), 2 * grid.at_level(0).pitch);
         let classes = equivalent_classes(board);
         let mut nets = options.nets.clone().unwrap_or_else(|| board.net_ids().collect());
         nets.sort_unstable();

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use tracelane_board::{Board, Nm, Point, Rect};
 
 use crate::Options;
-use crate::tuning::{FINEST_LEVEL, NODES_PER_TRACK, PITCH_RANGE, PITCH_SPARE};
+use crate::tuning::{FINEST_LEVEL, HOME_LEVEL, NODES_PER_TRACK, PITCH_RANGE, PITCH_SPARE};
 
 /// Nodes along the side of a tile.
 pub(crate) const SIDE: usize = 16;
@@ -28,7 +28,7 @@ pub(crate) struct Grid {
 }
 
 impl Grid {
-    /// The coarsest grid, on which tracks of the narrowest common class pack without waste.
+    /// The home grid, on which tracks of the narrowest common class pack without waste.
     pub fn for_board(board: &Board, options: &Options) -> Self {
         let mut pads_by_spacing: BTreeMap<Nm, usize> = BTreeMap::new();
         for class in board.pads.iter().filter_map(|pad| pad.net).map(|net| board.class_of(net)) {
@@ -41,12 +41,12 @@ impl Grid {
             common.map_or(0, |(spacing, _)| *spacing) + board.rules.imprecision + PITCH_SPARE;
         let pitch =
             options.grid.unwrap_or(spacing / NODES_PER_TRACK).clamp(PITCH_RANGE.0, PITCH_RANGE.1);
-        let divisor = 1 << FINEST_LEVEL;
+        let divisor = 1 << (FINEST_LEVEL - HOME_LEVEL);
         let pitch = (pitch + divisor - 1) / divisor * divisor;
         let bounds = board.bounds();
         let on_grid = |value: Nm| (value.div_euclid(pitch) - 1) * pitch;
         let min = Point::new(on_grid(bounds.min.x), on_grid(bounds.min.y));
-        Self { area: Rect { min, max: bounds.max }, pitch, level: 0 }
+        Self { area: Rect { min, max: bounds.max }, pitch, level: HOME_LEVEL }
     }
 
     pub fn at_level(&self, level: u8) -> Self {

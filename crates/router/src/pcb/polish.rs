@@ -56,7 +56,7 @@ impl Polisher<'_> {
             .unwrap_or_default();
         let rest = self.route.without(|index| wires.contains(&index));
         let cost = pcb.cost(self.job, &self.route);
-        let plain = Plan { level: 0, neck: 0, manners: Manners::Kept };
+        let plain = Plan { level: tuning::knob!("PLEVEL", 1) as u8, neck: 0, manners: Manners::Kept };
         let worthwhile = cost - pcb.grid.pitch as f64 * tuning::least_gain();
         // A neck is only for where nothing else passes, so a wide detour is a gain.
         let attempts = [

@@ -88,10 +88,14 @@ fn survey<'a>(space: &'a Space, grid: &Grid, at: TileAt, view: View, area: Rect)
         let matters = fixed.solid.bounds().grown(spacing + 2 * grid.pitch).intersects(area);
         matters.then_some(Wall { solid: &fixed.solid, spacing: spacing as f64 })
     });
+    let mut walls: Vec<Wall> = walls.collect();
+    // A coarse tile spans several bins, which list some things twice.
+    walls.sort_by_key(|wall| std::ptr::from_ref(wall.solid));
+    walls.dedup_by_key(|wall| std::ptr::from_ref(wall.solid));
     Survey {
         corner: grid.corner(at),
         pitch: grid.pitch,
-        walls: walls.collect(),
+        walls,
         relief: view.relief.into(),
         for_vias: view.pen.is_via(),
     }

@@ -9,9 +9,9 @@ use tracelane_maze::{Cost, Node};
 use super::access::Access;
 use super::atlas::View;
 use super::crowd::Crowd;
-use super::tile::{Tile, rimmed};
+use super::tile::{Tile, rimmed, without_rim};
 use crate::pcb::fabric::Pcb;
-use crate::pcb::grid::{AREA, Grid, TileAt};
+use crate::pcb::grid::{AREA, Grid, SIDE, TileAt};
 use crate::pcb::history::{Plane, VIA_PLANE};
 use crate::pcb::net::NetJob;
 use crate::pcb::space::{Manners, Pen};
@@ -51,6 +51,13 @@ pub(super) struct Cell {
 
 const WALL: Cell = Cell { toll: BLOCKED, moves: 0, grazed: 0, estimate: 0 };
 const BARE: Cell = Cell { toll: PLAIN, ..WALL };
+
+/// Rounds a number from 0 to 2^23. Unlike a cast, which must saturate, this is vectorised.
+#[inline(always)]
+pub(super) fn whole(value: f32) -> u32 {
+    const UNIT_PRECISION: f32 = (1 << 23) as f32;
+    (value + UNIT_PRECISION).to_bits() - UNIT_PRECISION.to_bits()
+}
 
 /// One tile of one plane. Its nodes are numbered from its index times [`AREA`].
 pub(super) struct Slot {
@@ -158,49 +165,31 @@ impl Field {
         let view = View { pen: pens[0], relief, manners: plan.manners, level: grid.level };
         let tile = pcb.atlas.tile(&pcb.space, grid, at, view);
         let history = price.and_then(|_| pcb.history.of(plane, at, grid.level));
-        let (graze, slope, extra) = (
-            tuning::knob!("GRAZE", 0.3) as f32,
-            tuning::knob!("SLOPE", 1) as f32,
-            tuning::knob!("EXTRA", 0.7) as f32,
-        );
+        let history = history.unwrap_or([0; AREA]);
+        // Where other nets are walls, any overlap takes the toll past what a cell can hold.
+        let (price, highest) = price.map_or((f32::from(BLOCKED), f32::from(BLOCKED)), |price| (price, HIGHEST_TOLL));
+        let (graze, slope) = (price * tuning::knob!("GRAZE", 0.3) as f32, price * tuning::knob!("SLOPE", 1) as f32);
+        let nudged_toll = tuning::nudged_toll();
         for (lane, pen) in pens.iter().enumerate() {
-            let cells = &mut self.cells[lane][slot as usize * AREA..][..AREA];
-            let base = f32::from(PLAIN) * if lane == 0 { 1.0 } else { NECK_FACTOR as f32 };
-            let history_step = tuning::history_step()
-                * if lane == 0 { 1.0 } else { tuning::knob!("NHIST", 0.3) as f32 };
-            let mut tolls =
-                tile.nudged.map(|nudged| if nudged { base + tuning::nudged_toll() } else { base });
-            if let Some(history) = &history {
-                tolls
-                    .iter_mut()
-                    .zip(history)
-                    .for_each(|(toll, &count)| *toll += f32::from(count) * history_step);
-            }
-            for (node, cell) in cells.iter_mut().enumerate() {
-                cell.moves = tile.moves[lane][rimmed(node)];
-                cell.toll = if cell.moves == 0 { BLOCKED } else { tolls[node] as u16 };
-            }
-            let Some(crowd) =
-                Crowd::survey(&pcb.space, pen, grid.extent(at), grid.pitch, &tile.spots)
-            else {
-                continue;
-            };
-            for (node, cell) in cells.iter_mut().enumerate() {
-                let nets = crowd.nets[rimmed(node)];
-                cell.grazed = crowd.grazed[rimmed(node)];
-                if nets != 0 && cell.toll != BLOCKED {
-                    let plain = tolls[node] - base + f32::from(PLAIN);
-                    let overlap = |price: f32| {
-                        tolls[node]
-                            + plain
-                                * price
-                                * (graze
-                                    + slope * crowd.depth[rimmed(node)]
-                                    + extra * (nets.count_ones() - 1) as f32)
-                    };
-                    cell.toll =
-                        price.map_or(BLOCKED, |price| overlap(price).min(HIGHEST_TOLL) as u16);
-                }
+            let crowd = Crowd::survey(&pcb.space, pen, grid.extent(at), grid.pitch, &tile.spots);
+            let for_neck = f32::from(PLAIN) * if lane == 0 { 0.0 } else { NECK_FACTOR as f32 - 1.0 };
+            let history_step = tuning::history_step() * if lane == 0 { 1.0 } else { tuning::knob!("NHIST", 0.3) as f32 };
+            let cells = self.cells[lane][slot as usize * AREA..][..AREA].as_chunks_mut::<SIDE>().0;
+            let rows = tile.nudged.as_chunks::<SIDE>().0.iter().zip(history.as_chunks::<SIDE>().0);
+            for (row, (cells, (nudged, history))) in cells.iter_mut().zip(rows).enumerate() {
+                let moves = without_rim(&tile.moves[lane], row);
+                let (depth, grazed) = crowd.as_ref().map_or(([0.0; SIDE], [0; SIDE]), |crowd| {
+                    (without_rim(&crowd.depth, row), without_rim(&crowd.grazed, row))
+                });
+                let tolls: [f32; SIDE] = std::array::from_fn(|column| {
+                    let plain = f32::from(PLAIN) + f32::from(u8::from(nudged[column])) * nudged_toll + f32::from(history[column]) * history_step;
+                    let overlap = if depth[column] > 0.0 { graze + slope * depth[column] } else { 0.0 };
+                    let toll = plain * (1.0 + overlap) + for_neck;
+                    let toll = if toll < highest { toll } else { highest };
+                    if moves[column] == 0 { f32::from(BLOCKED) } else { toll }
+                });
+                let tolls = tolls.map(whole);
+                *cells = std::array::from_fn(|column| Cell { toll: tolls[column] as u16, moves: moves[column], grazed: grazed[column], estimate: 0 });
             }
         }
         self.slots[slot as usize].tile = Some(tile);
@@ -211,8 +200,8 @@ impl Field {
     pub(super) fn position(&self, grid: &Grid, node: Node) -> Point {
         let (slot, local) = (&self.slots[node as usize / AREA], node as usize % AREA);
         let home = || {
-            let side = crate::pcb::grid::SIDE;
-            Point::new((local % side) as Nm * grid.pitch, (local / side) as Nm * grid.pitch)
+            
+            Point::new((local % SIDE) as Nm * grid.pitch, (local / SIDE) as Nm * grid.pitch)
         };
         grid.corner(slot.at)
             + slot.tile.as_ref().map_or_else(home, |tile| tile.spots.offset(rimmed(local)))

@@ -4,7 +4,7 @@ use tracelane_board::{LayerId, LayerSet, Nm, Point, Rect};
 use tracelane_maze::{Cost, Node, Reached, Terrain, Wave};
 
 use super::access::Access;
-use super::field::{BLOCKED, Field, OUTSIDE, Outlook, PLAIN, UNLINKED, VIA_LINK};
+use super::field::{BLOCKED, Field, OUTSIDE, Outlook, PLAIN, UNLINKED, VIA_LINK, whole};
 use super::landing::{Landing, On};
 use crate::Angles;
 use crate::pcb::grid::{AREA, SIDE, STEPS, TileAt};
@@ -72,7 +72,7 @@ pub(super) struct Search<'a> {
     /// By the tag of the last step, and direction.
     turn_costs: [[Cost; 8]; 16],
     /// By the tag of the last step: a bit for each direction that may follow.
-    onward: [u8; 16],
+    onward: [[u8; 16]; 2],
     via: Option<Pen>,
     /// The layers that a via may lead to.
     via_layers: LayerSet,
@@ -100,8 +100,8 @@ impl<'a> Search<'a> {
         };
         let turn_cost = |eighths: usize| units(pcb.tariff.corner * [0.0, 1.0, 3.0][eighths.min(2)]);
         let allowed = if pcb.options.angles == Angles::Square { 0b0101_0101 } else { u8::MAX };
-        let onward = |last: usize| {
-            (0..8).filter(|&next| eighths(last, next) <= 2).map(|next| 1_u8 << next).sum::<u8>()
+        let onward = |last: usize, sharpest: usize| {
+            (0..8).filter(|&next| eighths(last, next) <= sharpest).map(|next| 1_u8 << next).sum::<u8>()
         };
         let islands = errand.targets.iter().filter(|target| target.is_island());
         let reachable = islands.fold(outlook.layers(), |layers, island| layers | island.layers);
@@ -116,7 +116,7 @@ impl<'a> Search<'a> {
             turn_costs: std::array::from_fn(|last| {
                 std::array::from_fn(|next| turn_cost(eighths(last, next)))
             }),
-            onward: std::array::from_fn(|last| onward(last) & allowed),
+            onward: [if allowed == u8::MAX { 1 } else { 2 }, 2].map(|sharpest| std::array::from_fn(|last| onward(last, sharpest) & allowed)), 
             via,
             via_layers: via.map_or(LayerSet::NONE, |pen| pen.layers & reachable),
             via_cost: units(pcb.tariff.via(job)),
@@ -238,7 +238,7 @@ impl<'a> Search<'a> {
         // Far away the beacons of one target all look alike, and the nearest few will do.
         let side = extent.width() as f32 * scale;
         let spread = side * (2.0 * side / least.max(1.0)).min(1.0);
-        let mut estimates = [f32::MAX; AREA];
+        let mut estimates = [(1 << 23) as f32; AREA];
         for (_, (beacon, layers)) in ranked.filter(|(distance, _)| *distance <= least + spread) {
             let apart = |first: Nm, low: Nm, high: Nm| -> [f32; SIDE] {
                 let (low, high, pitch) =
@@ -266,7 +266,7 @@ impl<'a> Search<'a> {
         cells
             .iter_mut()
             .zip(estimates)
-            .for_each(|(cell, estimate)| cell.estimate = estimate as Cost & !1);
+            .for_each(|(cell, estimate)| cell.estimate = whole(estimate) & !1);
     }
 
     fn mark_goals(&mut self, slot: u32) {
@@ -298,8 +298,7 @@ impl<'a> Search<'a> {
 
     /// What it costs, beyond length, to start at a node or arrive there by a via.
     fn entry_cost(&self, node: Node) -> Cost {
-        (Cost::from(self.field.toll(node) - PLAIN) * UNITS_PER_PITCH as Cost / Cost::from(PLAIN))
-            >> self.outlook.grid.level
+        Cost::from(self.field.toll(node) - PLAIN) * self.step_costs[0][0] / Cost::from(PLAIN)
     }
 
     #[inline(always)]
@@ -315,7 +314,9 @@ impl<'a> Search<'a> {
         let (slot, local) = (from.node as usize / AREA, from.node as usize % AREA);
         let cell = self.field.cells[LANE][from.node as usize];
         let last = usize::from(from.tag % NECKED);
-        let mut moves = cell.moves & self.onward[last];
+        // In the open a diagonal always beats a right angle, so those are not tried.
+let cramped = (cell.moves != u8::MAX) | (cell.grazed != 0);
+let mut moves = cell.moves & self.onward[usize::from(cramped)][last];
         if self.graze_toll.is_none() {
             moves &= !cell.grazed;
         }

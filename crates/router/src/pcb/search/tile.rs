@@ -22,12 +22,31 @@ pub(super) fn rimmed(node: usize) -> usize {
     (node / SIDE + 1) * RIMMED_SIDE + node % SIDE + 1
 }
 
+/// A row of the tile, out of values that include the rim.
+#[inline]
+pub(super) fn without_rim<T: Copy>(values: &[T; RIMMED_AREA], row: usize) -> [T; SIDE] {
+    let row = &values[rimmed(row * SIDE)..][..SIDE];
+    std::array::from_fn(|column| row[column])
+}
+
 /// The rimmed index one step on, if there is one.
 #[inline]
 pub(super) fn neighbour(index: usize, direction: usize) -> Option<usize> {
-    let column = (index % RIMMED_SIDE).wrapping_add_signed(STEPS[direction].0 as isize);
-    let row = (index / RIMMED_SIDE).wrapping_add_signed(STEPS[direction].1 as isize);
-    (column < RIMMED_SIDE && row < RIMMED_SIDE).then(|| row * RIMMED_SIDE + column)
+    const NONE: u16 = u16::MAX;
+    static TABLE: [[u16; 8]; RIMMED_AREA] = {
+        let mut table = [[NONE; 8]; RIMMED_AREA];
+        let mut entry = 0;
+        while entry < RIMMED_AREA * 8 {
+            let (index, (right, up), side) = (entry / 8, STEPS[entry % 8], RIMMED_SIDE as i32);
+            let (column, row) = (index as i32 % side + right, index as i32 / side + up);
+            if column >= 0 && column < side && row >= 0 && row < side {
+                table[index][entry % 8] = (row * side + column) as u16;
+            }
+            entry += 1;
+        }
+        table
+    };
+    Some(usize::from(TABLE[index][direction])).filter(|&next| next < RIMMED_AREA)
 }
 
 /// The rimmed rows or columns whose home is from `low` to `high`, measured from the tile's corner.

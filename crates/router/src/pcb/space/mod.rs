@@ -30,6 +30,8 @@ pub(crate) struct Fixed {
 pub(crate) struct Routed {
     pub piece: Piece,
     pub job: u32,
+    /// Counts up as pieces are added, so that a wire's pieces sort in order.
+    pub serial: u32,
 }
 
 /// Whether good manners count as rules. They do until a net has no other way.
@@ -49,6 +51,7 @@ pub(crate) struct Space<'a> {
     fixed: Vec<Fixed>,
     fixed_bins: Bins<u32>,
     routed_bins: Bins<Routed>,
+    added: u32,
     /// The furthest that anything can keep a centre line from its surface.
     reach: Nm,
     /// How far beyond that things are filed, for the sake of the rim of a tile.
@@ -88,7 +91,7 @@ impl<'a> Space<'a> {
                 None => fixed_bins.insert(layout.over(solid.bounds().grown(margin)), id),
             }
         }
-        Self { rules, fixed, fixed_bins, routed_bins: Bins::new(layout), reach, apron }
+        Self { rules, fixed, fixed_bins, routed_bins: Bins::new(layout), added: 0, reach, apron }
     }
 
     fn bins_of(&self, piece: &Piece) -> impl Iterator<Item = usize> + use<> {
@@ -97,7 +100,8 @@ impl<'a> Space<'a> {
     }
 
     pub fn add(&mut self, job: u32, piece: Piece) {
-        self.routed_bins.insert(self.bins_of(&piece), Routed { piece, job });
+        self.routed_bins.insert(self.bins_of(&piece), Routed { piece, job, serial: self.added });
+self.added = self.added.wrapping_add(1);
     }
 
     pub fn remove(&mut self, job: u32, piece: &Piece) {
