@@ -39,7 +39,8 @@ pub(crate) const BUCKET_SHIFT: u32 = 3;
 pub(crate) const HIGHEST_TOLL: f32 = 16_000.0;
 pub(crate) const NECK_FACTOR: f64 = 6.0;
 pub(crate) const AGAINST_PREFERENCE: f64 = 2.0;
-pub(crate) const LAST_RESORTS: [Plan; 6] = [Plan { level: 1, neck: 0, manners: Manners::Kept },
+pub(crate) const LAST_RESORTS: [Plan; 6] = [
+    Plan { level: 1, neck: 0, manners: Manners::Kept },
     Plan { level: 2, neck: 0, manners: Manners::Kept },
     Plan { level: 2, neck: 1, manners: Manners::Kept },
     Plan { level: 2, neck: 2, manners: Manners::Bent },
@@ -47,7 +48,7 @@ pub(crate) const LAST_RESORTS: [Plan; 6] = [Plan { level: 1, neck: 0, manners: M
     Plan { level: 3, neck: 2, manners: Manners::Waived },
 ];
 pub(crate) fn via_cost() -> Nm {
-    (knob!("VIA", 6) * MM as f64) as Nm
+    (knob!("VIA", 9) * MM as f64) as Nm
 }
 pub(crate) fn corner_cost() -> f64 {
     knob!("CORNER", 0.4)
@@ -110,6 +111,7 @@ pub(crate) fn terms(_effort: Effort) -> Terms {
 pub(crate) const STITCH_SHARE: f64 = 0.25;
 pub(crate) const POUR_ROUNDS: u32 = 10;
 pub(crate) const TRUSTING_ROUNDS: u32 = 5;
+pub(crate) const LARGE_NET: usize = 100;
 pub(crate) const TIDY_ROUNDS: usize = 4;
 pub(crate) const TINY_SEGMENT: f64 = 0.6;
 pub(crate) const ACUTE_BRANCH: f64 = 2.0;

@@ -43,13 +43,17 @@ impl History {
 
     /// The counts at the nodes of a tile of any level, unless all are zero.
     pub fn of(&self, plane: Plane, tile: TileAt, level: u8) -> Option<[u8; AREA]> {
-        let Some(finer) = level.checked_sub(self.grid.level) else { return self.coarsened(plane, tile) };
+        let Some(finer) = level.checked_sub(self.grid.level) else {
+            return self.coarsened(plane, tile);
+        };
         let counts = self.tiles.get(&((tile.0 >> finer, tile.1 >> finer), plane))?;
         if finer == 0 {
             return Some(**counts);
         }
         let home = |tile: i32, node: usize| ((tile as usize * SIDE + node) >> finer) % SIDE;
-        Some(std::array::from_fn(|node| counts[home(tile.1, node / SIDE) * SIDE + home(tile.0, node % SIDE)]))
+        Some(std::array::from_fn(|node| {
+            counts[home(tile.1, node / SIDE) * SIDE + home(tile.0, node % SIDE)]
+        }))
     }
 
     /// A tile of twice the pitch takes every other node of four home tiles.
@@ -57,10 +61,15 @@ impl History {
         const HALF: usize = SIDE / 2;
         let mut coarse = None;
         for (right, up) in [(0, 0), (1, 0), (0, 1), (1, 1)] {
-            let Some(counts) = self.tiles.get(&((2 * tile.0 + right as i32, 2 * tile.1 + up as i32), plane)) else { continue };
+            let Some(counts) =
+                self.tiles.get(&((2 * tile.0 + right as i32, 2 * tile.1 + up as i32), plane))
+            else {
+                continue;
+            };
             let coarse = coarse.get_or_insert([0; AREA]);
             for (row, column) in (0..HALF * HALF).map(|node| (node / HALF, node % HALF)) {
-                coarse[(up * HALF + row) * SIDE + right * HALF + column] = counts[2 * row * SIDE + 2 * column];
+                coarse[(up * HALF + row) * SIDE + right * HALF + column] =
+                    counts[2 * row * SIDE + 2 * column];
             }
         }
         coarse

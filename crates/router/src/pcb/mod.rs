@@ -37,7 +37,7 @@ pub(crate) fn route(board: &Board, options: &Options, observer: &dyn Observer) -
         Strategy::Lee => engine.route_in_order(&order),
         Strategy::Negotiate => finish(&mut engine, &order),
     }
-    for _ in 0..tuning::knob!("POLISH", 2) as u32 {
+    for _ in 0..tuning::knob!("POLISH", 1) as u32 {
         engine.apply_legal(&order, Stage::Tidying, polish::polished);
     }
     tidy_up(&mut engine, &order);

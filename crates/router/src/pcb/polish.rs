@@ -17,13 +17,17 @@ pub(super) fn polished(pcb: &Pcb, worker: &mut Worker<Field>, job: Job) -> Optio
         grower: Grower::new(pcb, &pcb.jobs[job], worker),
         route: pcb.routes[job].clone(),
     };
+    let is_large = polisher.route.wires.len() > tuning::LARGE_NET;
     let mut improved = false;
     for wire in &pcb.routes[job].wires {
+        if is_large && is_direct(pcb, wire) {
+            continue;
+        }
         if let Some(index) = polisher.route.wires.iter().position(|now| now == wire) {
             improved |= polisher.reroute(&[index]);
         }
     }
-    if tuning::knob!("JUNC", 1) > 0.0 {
+    if tuning::knob!("JUNC", 1) > 0.0 && !is_large {
         let mut places: Vec<_> = polisher.route.arms().iter().map(|arm| arm.place).collect();
         places.dedup();
         for place in places {
@@ -34,6 +38,12 @@ pub(super) fn polished(pcb: &Pcb, worker: &mut Worker<Field>, job: Job) -> Optio
         }
     }
     improved.then_some(polisher.route)
+}
+
+fn is_direct(pcb: &Pcb, wire: &Wire) -> bool {
+    let length: f64 = wire.steps().map(|(from, to)| from.at.distance(to.at)).sum();
+    wire.vias().next().is_none()
+        && length <= wire.tip(0).at.distance(wire.tip(1).at) * 1.1 + 4.0 * pcb.grid.pitch as f64
 }
 
 struct Polisher<'a> {
@@ -56,7 +66,8 @@ impl Polisher<'_> {
             .unwrap_or_default();
         let rest = self.route.without(|index| wires.contains(&index));
         let cost = pcb.cost(self.job, &self.route);
-        let plain = Plan { level: tuning::knob!("PLEVEL", 1) as u8, neck: 0, manners: Manners::Kept };
+        let plain =
+            Plan { level: tuning::knob!("PLEVEL", 1) as u8, neck: 0, manners: Manners::Kept };
         let worthwhile = cost - pcb.grid.pitch as f64 * tuning::least_gain();
         // A neck is only for where nothing else passes, so a wide detour is a gain.
         let attempts = [

@@ -27,7 +27,10 @@ impl Tariff {
             match options.preferred_axes.iter().rfind(|(on, _)| *on == layer) {
                 Some((_, Axis::Horizontal)) => [factor, factor * AGAINST_PREFERENCE],
                 Some((_, Axis::Vertical)) => [factor * AGAINST_PREFERENCE, factor],
-                None => { let hv = tuning::knob!("HV", 1); if layer.0 % 2 == 0 {[factor, factor * hv]} else {[factor * hv, factor]} },
+                None => {
+                    let hv = tuning::knob!("HV", 1);
+                    if layer.0 % 2 == 0 { [factor, factor * hv] } else { [factor * hv, factor] }
+                }
             }
         });
         Self {

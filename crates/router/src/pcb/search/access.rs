@@ -9,6 +9,7 @@ use super::landing::{Landing, On};
 use super::tile::lines;
 use crate::pcb::grid::{AREA, SIDE};
 use crate::pcb::net::Face;
+use crate::pcb::space::Manners;
 use crate::tuning::{STUB_REACH, UNITS_PER_PITCH};
 
 /// A node from which a landing is reached.
@@ -55,7 +56,9 @@ impl Field {
                     continue;
                 }
                 let at = self.position(grid, node);
-                let Some((anchor, stub_optional)) = anchor(outlook, landing, at) else { continue };
+                let Some((anchor, stub_optional)) = anchor(outlook, landing, layer, at) else {
+                    continue;
+                };
                 let stub =
                     if stub_optional { Some(0.0) } else { stub_toll(outlook, layer, at, anchor) };
                 if let Some(toll) = stub {
@@ -70,17 +73,26 @@ impl Field {
 
 /// Where a wire from `at` ends on `landing`, and whether it could as well end at `at`.
 #[inline]
-fn anchor(outlook: &Outlook, landing: &Landing, at: Point) -> Option<(Point, bool)> {
+fn anchor(
+    outlook: &Outlook,
+    landing: &Landing,
+    layer: LayerId,
+    at: Point,
+) -> Option<(Point, bool)> {
     let reach = outlook.grid.pitch as f64 * STUB_REACH;
     match landing.on {
         On::Site(_, Face::Pad { solid, centre, overhangs }) => {
             let inside = solid.surely_contains(at);
             let narrow =
                 landing.bounds.width().min(landing.bounds.height()) < 2 * outlook.grid.pitch;
-            let anchor = if inside {
-                centre.unwrap_or(at)
+            // Where no track fits on the pad, the last resort is one whose round end laps well over it.
+            let laps = || solid.gap_to_point(at) <= outlook.width(layer, true) as f64 / 4.0;
+            let (anchor, inside) = if inside {
+                (centre.unwrap_or(at), true)
+            } else if outlook.plan.manners == Manners::Waived && laps() {
+                (at, true)
             } else {
-                centre.filter(|_| narrow && solid.gap_to_point(at) <= reach)?
+                (centre.filter(|_| narrow && solid.gap_to_point(at) <= reach)?, false)
             };
             (!overhangs || outlook.pcb.board.contains(at)).then_some((anchor, inside))
         }

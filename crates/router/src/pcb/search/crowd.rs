@@ -29,7 +29,13 @@ pub(super) struct Crowd {
 
 impl Crowd {
     /// `None` if no other net is near `extent`, the box around the tile's nodes.
-    pub fn survey(space: &Space, pen: &Pen, extent: Rect, pitch: Nm, spots: &Spots) -> Option<Self> {
+    pub fn survey(
+        space: &Space,
+        pen: &Pen,
+        extent: Rect,
+        pitch: Nm,
+        spots: &Spots,
+    ) -> Option<Self> {
         let strokes = strokes(space, pen, extent, pitch);
         if strokes.is_empty() {
             return None;
@@ -39,7 +45,10 @@ impl Crowd {
         if !pen.is_via() {
             let mut last: Option<&Stroke> = None;
             for stroke in &strokes {
-                let continues = last.is_some_and(|last| (last.job, last.ends[1], last.reach) == (stroke.job, stroke.ends[0], stroke.reach));
+                let continues = last.is_some_and(|last| {
+                    (last.job, last.ends[1], last.reach)
+                        == (stroke.job, stroke.ends[0], stroke.reach)
+                });
                 if !continues && stroke.ends[0] != stroke.ends[1] {
                     crowd.graze(spots, pitch as f32, stroke.ends[0], stroke.reach);
                 }
@@ -53,17 +62,24 @@ impl Crowd {
     fn cover(&mut self, spots: &Spots, pitch: f32, stroke: &Stroke) {
         let [a, b] = stroke.ends;
         let bound = stroke.reach + pitch * crate::tuning::VIA_NUDGE as f32;
-        let span = |axis: usize| lines(a[axis].min(b[axis]) - bound, a[axis].max(b[axis]) + bound, pitch);
+        let span =
+            |axis: usize| lines(a[axis].min(b[axis]) - bound, a[axis].max(b[axis]) + bound, pitch);
         let (columns, rows) = (span(0), span(1));
         let along = [b[0] - a[0], b[1] - a[1]];
         let scale = 1.0 / (along[0] * along[0] + along[1] * along[1]).max(1.0);
         let per_squared_reach = 1.0 / (stroke.reach * stroke.reach);
-        let (depths, xs, ys) = (self.depth.as_chunks_mut::<LANES>().0, spots.x.as_chunks::<LANES>().0, spots.y.as_chunks::<LANES>().0);
+        let (depths, xs, ys) = (
+            self.depth.as_chunks_mut::<LANES>().0,
+            spots.x.as_chunks::<LANES>().0,
+            spots.y.as_chunks::<LANES>().0,
+        );
         for first in rows.map(|row| row * RIMMED_SIDE) {
             for chunk in (first + columns.start) / LANES..(first + columns.end).div_ceil(LANES) {
                 let (deepest, x, y) = (depths[chunk], xs[chunk], ys[chunk]);
                 depths[chunk] = std::array::from_fn(|lane| {
-                    let depth = 1.0 - squared_distance([x[lane] - a[0], y[lane] - a[1]], along, scale) * per_squared_reach;
+                    let depth = 1.0
+                        - squared_distance([x[lane] - a[0], y[lane] - a[1]], along, scale)
+                            * per_squared_reach;
                     if depth > deepest[lane] { depth } else { deepest[lane] }
                 });
             }
@@ -80,7 +96,9 @@ impl Crowd {
         for row in lines(end[1] - bound, end[1] + bound, pitch) {
             for index in row * RIMMED_SIDE + columns.start..row * RIMMED_SIDE + columns.end {
                 let to_end = [end[0] - spots.x[index], end[1] - spots.y[index]];
-                if (to_end[0] * to_end[0] + to_end[1] * to_end[1] >= ring) | (self.depth[index] > 0.0) {
+                if (to_end[0] * to_end[0] + to_end[1] * to_end[1] >= ring)
+                    | (self.depth[index] > 0.0)
+                {
                     continue;
                 }
                 for direction in 0..8 {
@@ -89,7 +107,9 @@ impl Crowd {
                     let squared = along[0] * along[0] + along[1] * along[1];
                     let ahead = to_end[0] * along[0] + to_end[1] * along[1];
                     let aside = to_end[0] * along[1] - to_end[1] * along[0];
-                    let clips = (ahead > 0.0) & (ahead < squared) & (aside * aside < reach * reach * squared);
+                    let clips = (ahead > 0.0)
+                        & (ahead < squared)
+                        & (aside * aside < reach * reach * squared);
                     if clips & (self.depth[next] == 0.0) {
                         self.grazed[index] |= 1 << direction;
                         self.grazed[next] |= 1 << ((direction + 4) % 8);
@@ -115,9 +135,15 @@ fn strokes(space: &Space, pen: &Pen, extent: Rect, pitch: Nm) -> Vec<Stroke> {
     let strokes = near.into_iter().filter_map(|&Routed { piece, job, .. }| {
         let kind = Pen { net: None, ..piece.pen };
         let known = last.filter(|(last, _)| *last == kind).map(|(_, spacing)| spacing);
-        let spacing = last.insert((kind, known.unwrap_or_else(|| pen.spacing_to(space.rules, &piece.pen)))).1?;
+        let spacing = last
+            .insert((kind, known.unwrap_or_else(|| pen.spacing_to(space.rules, &piece.pen))))
+            .1?;
         let matters = extent.grown(spacing + 2 * pitch).intersects(piece.span());
-        matters.then(|| Stroke { ends: [local(piece.from), local(piece.to)], reach: spacing as f32 - PRECISION, job })
+        matters.then(|| Stroke {
+            ends: [local(piece.from), local(piece.to)],
+            reach: spacing as f32 - PRECISION,
+            job,
+        })
     });
     strokes.collect()
 }

@@ -167,13 +167,17 @@ impl Field {
         let history = price.and_then(|_| pcb.history.of(plane, at, grid.level));
         let history = history.unwrap_or([0; AREA]);
         // Where other nets are walls, any overlap takes the toll past what a cell can hold.
-        let (price, highest) = price.map_or((f32::from(BLOCKED), f32::from(BLOCKED)), |price| (price, HIGHEST_TOLL));
-        let (graze, slope) = (price * tuning::knob!("GRAZE", 0.3) as f32, price * tuning::knob!("SLOPE", 1) as f32);
+        let (price, highest) =
+            price.map_or((f32::from(BLOCKED), f32::from(BLOCKED)), |price| (price, HIGHEST_TOLL));
+        let (graze, slope) =
+            (price * tuning::knob!("GRAZE", 0.3) as f32, price * tuning::knob!("SLOPE", 1) as f32);
         let nudged_toll = tuning::nudged_toll();
         for (lane, pen) in pens.iter().enumerate() {
             let crowd = Crowd::survey(&pcb.space, pen, grid.extent(at), grid.pitch, &tile.spots);
-            let for_neck = f32::from(PLAIN) * if lane == 0 { 0.0 } else { NECK_FACTOR as f32 - 1.0 };
-            let history_step = tuning::history_step() * if lane == 0 { 1.0 } else { tuning::knob!("NHIST", 0.3) as f32 };
+            let for_neck =
+                f32::from(PLAIN) * if lane == 0 { 0.0 } else { NECK_FACTOR as f32 - 1.0 };
+            let history_step = tuning::history_step()
+                * if lane == 0 { 1.0 } else { tuning::knob!("NHIST", 0.3) as f32 };
             let cells = self.cells[lane][slot as usize * AREA..][..AREA].as_chunks_mut::<SIDE>().0;
             let rows = tile.nudged.as_chunks::<SIDE>().0.iter().zip(history.as_chunks::<SIDE>().0);
             for (row, (cells, (nudged, history))) in cells.iter_mut().zip(rows).enumerate() {
@@ -182,14 +186,22 @@ impl Field {
                     (without_rim(&crowd.depth, row), without_rim(&crowd.grazed, row))
                 });
                 let tolls: [f32; SIDE] = std::array::from_fn(|column| {
-                    let plain = f32::from(PLAIN) + f32::from(u8::from(nudged[column])) * nudged_toll + f32::from(history[column]) * history_step;
-                    let overlap = if depth[column] > 0.0 { graze + slope * depth[column] } else { 0.0 };
+                    let plain = f32::from(PLAIN)
+                        + f32::from(u8::from(nudged[column])) * nudged_toll
+                        + f32::from(history[column]) * history_step;
+                    let overlap =
+                        if depth[column] > 0.0 { graze + slope * depth[column] } else { 0.0 };
                     let toll = plain * (1.0 + overlap) + for_neck;
                     let toll = if toll < highest { toll } else { highest };
                     if moves[column] == 0 { f32::from(BLOCKED) } else { toll }
                 });
                 let tolls = tolls.map(whole);
-                *cells = std::array::from_fn(|column| Cell { toll: tolls[column] as u16, moves: moves[column], grazed: grazed[column], estimate: 0 });
+                *cells = std::array::from_fn(|column| Cell {
+                    toll: tolls[column] as u16,
+                    moves: moves[column],
+                    grazed: grazed[column],
+                    estimate: 0,
+                });
             }
         }
         self.slots[slot as usize].tile = Some(tile);
@@ -199,10 +211,8 @@ impl Field {
     #[inline]
     pub(super) fn position(&self, grid: &Grid, node: Node) -> Point {
         let (slot, local) = (&self.slots[node as usize / AREA], node as usize % AREA);
-        let home = || {
-            
-            Point::new((local % SIDE) as Nm * grid.pitch, (local / SIDE) as Nm * grid.pitch)
-        };
+        let home =
+            || Point::new((local % SIDE) as Nm * grid.pitch, (local / SIDE) as Nm * grid.pitch);
         grid.corner(slot.at)
             + slot.tile.as_ref().map_or_else(home, |tile| tile.spots.offset(rimmed(local)))
     }

@@ -1,6 +1,6 @@
 //! The copper that a net already has, fixed or routed, sorted into its connected parts.
 
-use tracelane_board::{Board, LayerSet, Point, Rect};
+use tracelane_board::{Board, LayerSet, Nm, Point, Rect};
 use tracelane_check::Sets;
 
 use crate::pcb::net::{Face, NetJob};
@@ -85,4 +85,42 @@ pub(super) fn landings<'a>(
         })
     });
     sites.chain(wires).collect()
+}
+
+/// The part with the fewest landings, unless there is only one part.
+pub(super) fn smallest_part(landings: &[Landing], parts: usize) -> Option<u32> {
+    const ISLAND_WEIGHT: u32 = 64;
+    let mut sizes = vec![0_u32; parts];
+    for landing in landings {
+        sizes[landing.part as usize] += if landing.is_island() { ISLAND_WEIGHT } else { 1 };
+    }
+    let present = sizes.iter().zip(0..).filter(|(size, _)| **size > 0);
+    present.clone().nth(1).and(present.min().map(|(_, part)| part))
+}
+
+/// The nearest points of `part` and of any other, and that other part.
+pub(super) fn nearest_pair(landings: &[Landing], part: u32) -> Option<(Point, Point, u32)> {
+    // Landings that follow one another mostly lie together, so whole runs of them can be skipped.
+    const RUN: usize = 12;
+    let others: Vec<&Landing> = landings.iter().filter(|landing| landing.part != part).collect();
+    let bounds = |run: &[&Landing]| run.iter().map(|landing| landing.bounds).reduce(Rect::union);
+    let runs: Vec<(Rect, &[&Landing])> =
+        others.chunks(RUN).filter_map(|run| Some((bounds(run)?, run))).collect();
+    let (mut best, mut least) = (None, Nm::MAX / 4);
+    for own in landings.iter().filter(|landing| landing.part == part && !landing.is_island()) {
+        let mut zone = own.bounds.grown(least);
+        for (bounds, run) in &runs {
+            for other in if bounds.intersects(zone) { *run } else { &[] } {
+                if other.bounds.intersects(zone) {
+                    let near = own.nearest(other.nearest(own.bounds.centre()));
+                    let far = other.nearest(near);
+                    if (near.distance(far) as Nm) < least {
+                        (best, least) = (Some((near, far, other.part)), near.distance(far) as Nm);
+                        zone = own.bounds.grown(least);
+                    }
+                }
+            }
+        }
+    }
+    best
 }

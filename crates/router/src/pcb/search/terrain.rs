@@ -101,7 +101,10 @@ impl<'a> Search<'a> {
         let turn_cost = |eighths: usize| units(pcb.tariff.corner * [0.0, 1.0, 3.0][eighths.min(2)]);
         let allowed = if pcb.options.angles == Angles::Square { 0b0101_0101 } else { u8::MAX };
         let onward = |last: usize, sharpest: usize| {
-            (0..8).filter(|&next| eighths(last, next) <= sharpest).map(|next| 1_u8 << next).sum::<u8>()
+            (0..8)
+                .filter(|&next| eighths(last, next) <= sharpest)
+                .map(|next| 1_u8 << next)
+                .sum::<u8>()
         };
         let islands = errand.targets.iter().filter(|target| target.is_island());
         let reachable = islands.fold(outlook.layers(), |layers, island| layers | island.layers);
@@ -116,7 +119,8 @@ impl<'a> Search<'a> {
             turn_costs: std::array::from_fn(|last| {
                 std::array::from_fn(|next| turn_cost(eighths(last, next)))
             }),
-            onward: [if allowed == u8::MAX { 1 } else { 2 }, 2].map(|sharpest| std::array::from_fn(|last| onward(last, sharpest) & allowed)), 
+            onward: [if allowed == u8::MAX { 1 } else { 2 }, 2]
+                .map(|sharpest| std::array::from_fn(|last| onward(last, sharpest) & allowed)),
             via,
             via_layers: via.map_or(LayerSet::NONE, |pen| pen.layers & reachable),
             via_cost: units(pcb.tariff.via(job)),
@@ -315,8 +319,8 @@ impl<'a> Search<'a> {
         let cell = self.field.cells[LANE][from.node as usize];
         let last = usize::from(from.tag % NECKED);
         // In the open a diagonal always beats a right angle, so those are not tried.
-let cramped = (cell.moves != u8::MAX) | (cell.grazed != 0);
-let mut moves = cell.moves & self.onward[usize::from(cramped)][last];
+        let cramped = (cell.moves != u8::MAX) | (cell.grazed != 0);
+        let mut moves = cell.moves & self.onward[usize::from(cramped)][last];
         if self.graze_toll.is_none() {
             moves &= !cell.grazed;
         }

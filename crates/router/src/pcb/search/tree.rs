@@ -1,10 +1,10 @@
 //! Grows a net into one tree. The smallest part reaches for whichever other is cheapest to join.
 
-use tracelane_board::{Nm, Point, Rect, Shape};
+use tracelane_board::{Nm, Rect, Shape};
 
 use super::access::Access;
 use super::field::{Field, Outlook, Plan};
-use super::landing::{Landing, On, landings, parts};
+use super::landing::{Landing, On, landings, nearest_pair, parts, smallest_part};
 use super::terrain::{Errand, Failure, Path, Search};
 use crate::engine::Worker;
 use crate::pcb::fabric::Pcb;
@@ -231,33 +231,4 @@ impl Plan {
             manners: self.manners.max(other.manners),
         }
     }
-}
-
-/// The part with the fewest landings, unless there is only one part.
-fn smallest_part(landings: &[Landing], parts: usize) -> Option<u32> {
-    const ISLAND_WEIGHT: u32 = 64;
-    let mut sizes = vec![0_u32; parts];
-    for landing in landings {
-        sizes[landing.part as usize] += if landing.is_island() { ISLAND_WEIGHT } else { 1 };
-    }
-    let present = sizes.iter().zip(0..).filter(|(size, _)| **size > 0);
-    present.clone().nth(1).and(present.min().map(|(_, part)| part))
-}
-
-/// The nearest points of `part` and of any other, and that other part.
-fn nearest_pair(landings: &[Landing], part: u32) -> Option<(Point, Point, u32)> {
-    let mut best: Option<(f64, (Point, Point, u32))> = None;
-    for own in landings.iter().filter(|landing| landing.part == part && !landing.is_island()) {
-        for other in landings.iter().filter(|landing| landing.part != part) {
-            let least = best.map_or(f64::MAX, |best| best.0);
-            if own.bounds.distance(other.bounds) < least {
-                let near = own.nearest(other.nearest(own.bounds.centre()));
-                let far = other.nearest(near);
-                if near.distance(far) < least {
-                    best = Some((near.distance(far), (near, far, other.part)));
-                }
-            }
-        }
-    }
-    best.map(|best| best.1)
 }

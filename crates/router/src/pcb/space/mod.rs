@@ -101,7 +101,7 @@ impl<'a> Space<'a> {
 
     pub fn add(&mut self, job: u32, piece: Piece) {
         self.routed_bins.insert(self.bins_of(&piece), Routed { piece, job, serial: self.added });
-self.added = self.added.wrapping_add(1);
+        self.added = self.added.wrapping_add(1);
     }
 
     pub fn remove(&mut self, job: u32, piece: &Piece) {
