@@ -118,6 +118,9 @@ pub struct Rules {
     /// How far rounding in the input or output format may move copper. The router adds it to
     /// every gap, and the checker forgives it in copper that the input already has.
     pub imprecision: Nm,
+    /// How far under a rule the input's own tool lets copper go. The checker forgives that in copper
+    /// that the input already has; the router makes no use of it.
+    pub tolerance: Nm,
 }
 
 impl Rules {

@@ -119,7 +119,8 @@ fn too_narrow(scene: &Scene, id: usize) -> Option<Fault> {
 }
 
 fn forgiven(scene: &Scene, id: usize) -> Nm {
-    if id < scene.first_new { scene.board.rules.imprecision } else { 0 }
+    let rules = &scene.board.rules;
+    if id < scene.first_new { rules.imprecision + rules.tolerance } else { 0 }
 }
 
 /// A fault of item `id` alone, at its middle, with no figures.

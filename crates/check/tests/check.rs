@@ -90,7 +90,7 @@ fn a_routed_board_is_clean() {
     let report = check(&board(), &tracks(&[direct()]));
     assert_eq!((report.opens.len(), report.faults.len()), (0, 0));
     let demand = tracelane_check::Demand { connections: 1, length_bound: 14e6 };
-    assert_eq!(tracelane_check::demands(&board)[0], demand);
+    assert_eq!(tracelane_check::demands(&board())[0], demand);
 }
 
 #[test]

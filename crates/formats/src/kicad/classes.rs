@@ -11,6 +11,9 @@ use super::custom_rules::{CustomRule, Subject};
 use super::project::{DEFAULT_SIZES, Project};
 use crate::{Diagnostic, Result, Warnings, limits};
 
+/// KiCad's rule check passes a gap that is this much too small, and its own router leaves such.
+const CHECK_TOLERANCE: Nm = 500;
+
 /// Nets that no rule tells apart, by one of them.
 struct Group<'a> {
     net: &'a str,
@@ -82,6 +85,7 @@ pub(super) fn apply(
         edge_clearance: floors.edge_clearance,
         hole_clearance: floors.hole_clearance,
         hole_to_hole: floors.hole_to_hole,
+        tolerance: CHECK_TOLERANCE,
         ..Rules::default()
     };
     let mut raised = Vec::new();
