@@ -9,6 +9,7 @@ use super::grid::Grid;
 use super::history::{History, VIA_PLANE};
 use super::net::{NetJob, equivalent_classes};
 use super::route::Route;
+use super::runway::Runway;
 use super::search::{Atlas, Field, Grower, Plan, Quest, parts};
 use super::space::{Manners, Piece, Space};
 use super::tariff::Tariff;
@@ -59,6 +60,8 @@ impl<'a> Pcb<'a> {
                     classes[board.nets[net.index()].class.index()],
                 );
                 job.set_terminals(board, &space, &groups[net.index()], islands);
+let pads = groups[net.index()].iter().flat_map(|group| &group.pads);
+job.runways = pads.filter_map(|pad| Runway::of(&board.pads[pad.index()], board.class_of(net), &space)).collect();
                 job
             })
             .collect();

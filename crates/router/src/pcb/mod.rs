@@ -8,6 +8,7 @@ mod net;
 mod polish;
 mod pours;
 mod route;
+mod runway;
 mod search;
 mod space;
 mod tariff;

@@ -9,6 +9,7 @@ use tracelane_board::{
 use tracelane_check::{Group, Island, Thing};
 
 use super::route::{Corner, End, Route};
+use super::runway::Runway;
 use super::space::{Pen, Piece, Solid, Space};
 use crate::Options;
 
@@ -53,6 +54,8 @@ pub(crate) struct NetJob {
     /// A pad of each terminal; a pour that no pad reaches yet has none.
     pub terminals: Vec<Option<PadId>>,
     pub sites: Vec<Site>,
+    /// Centre lines out of its fine-pitch pads, onto which the grid is drawn.
+    pub runways: Vec<Runway>,
     /// Whether it has a pour, which makes its vias stitches and not detours.
     pub is_poured: bool,
 }
@@ -76,7 +79,7 @@ impl NetJob {
             layers: allowed & usable,
             spare_layers: spare,
             terminals: Vec::new(),
-            sites: Vec::new(),
+            sites: Vec::new(), runways: Vec::new(),
             is_poured: board.pours.iter().any(|pour| pour.net == Some(net)),
         }
     }

@@ -163,7 +163,7 @@ impl Field {
         let Slot { at, plane, .. } = self.slots[slot as usize];
         let relief = pens.get(1).map_or(0, |neck| pens[0].radius - neck.radius);
         let view = View { pen: pens[0], relief, manners: plan.manners, level: grid.level };
-        let tile = pcb.atlas.tile(&pcb.space, grid, at, view);
+        let tile = pcb.atlas.tile(&pcb.space, grid, at, view, &outlook.job.runways);
         let history = price.and_then(|_| pcb.history.of(plane, at, grid.level));
         let history = history.unwrap_or([0; AREA]);
         // Where other nets are walls, any overlap takes the toll past what a cell can hold.

@@ -6,9 +6,11 @@
 
 use std::ops::Range;
 
+use tracelane_board::geometry::nearest_on_segment;
 use tracelane_board::{Nm, Point, Rect};
 
 use crate::pcb::grid::{AREA, SIDE, STEPS};
+use crate::pcb::runway::Runway;
 use crate::pcb::space::{SLACK, Solid};
 use crate::tuning::{NUDGE_MARGIN, TRACK_NUDGE, VIA_NUDGE};
 
@@ -92,6 +94,7 @@ pub(super) struct Survey<'a> {
     pub corner: Point,
     pub pitch: Nm,
     pub walls: Vec<Wall<'a>>,
+    pub runways: Vec<Runway>,
     /// How much nearer a necked track may go; zero if there are no necks.
     pub relief: f64,
     pub for_vias: bool,
@@ -126,15 +129,16 @@ impl Tile {
         };
         for index in indices() {
             let home = survey.home(index);
-            let (placed, at) = survey.place(home, f64::from(slack[index]));
+            let on_runway = survey.onto_runway(home);
+let (placed, at) = on_runway.unwrap_or_else(|| survey.place(home, f64::from(slack[index])));
             let offset = at - survey.corner;
             (self.spots.x[index], self.spots.y[index]) = (offset.x as f32, offset.y as f32);
             fit[index] = placed;
-            tight[index] = slack[index] < safe;
+            tight[index] = slack[index] < safe || on_runway.is_some();
             let (column, row) =
                 ((index % RIMMED_SIDE).wrapping_sub(1), (index / RIMMED_SIDE).wrapping_sub(1));
             if column < SIDE && row < SIDE {
-                self.nudged[row * SIDE + column] = at != home;
+                self.nudged[row * SIDE + column] = at != home && on_runway.is_none();
             }
             if survey.for_vias {
                 self.moves[0][index] = u8::from(placed == Fit::Full);
@@ -221,6 +225,14 @@ impl<'a> Survey<'a> {
         let placed =
             attempt(0.0).map(|at| (Fit::Full, at)).or_else(|| neck().map(|at| (Fit::Neck, at)));
         placed.unwrap_or((Fit::Nothing, home))
+    }
+
+    #[inline]
+    fn onto_runway(&self, home: Point) -> Option<(Fit, Point)> {
+        let mut feet = self.runways.iter().map(|runway| nearest_on_segment(home, runway.from, runway.to));
+        let at = feet.find(|foot| foot.distance(home) <= self.pitch as f64 / 2.0)?;
+        let clear = |relief: f64| self.tightest(at, relief, -SLACK / 2.0, |_| true).is_none();
+        [(Fit::Full, 0.0), (Fit::Neck, self.relief)].into_iter().find(|(_, relief)| clear(*relief)).map(|(fit, _)| (fit, at))
     }
 
     /// A legal place within `limit` of `home`.

@@ -92,13 +92,13 @@ impl<'a> Grower<'a> {
         plans.dedup();
         plans.truncate(if quest.ceiling.is_some() { 1 } else { usize::MAX });
         for plan in plans {
-            let mut turns = if quest.ceiling.is_some() { 2 } else { 0 };
+            let mut turns = 0;
             let mut margin = quest.margin;
             loop {
                 let (near, far, rival) = nearest_pair(landings, part).ok_or(part)?;
                 let window = Rect::spanning(near, far)
                     .grown(margin + (near.distance(far) * tuning::window_share()) as Nm);
-                let budget = tuning::search_budget(turns, plan.level);
+                let budget = if quest.ceiling.is_some() { tuning::knob!("PBUDGET", 20000) as u64 } else { tuning::search_budget(turns, plan.level) };
                 let greed = if turns == 2 && quest.ceiling.is_none() {
                     quest.greed + tuning::knob!("GREED2", 0) as f32
                 } else {
