@@ -103,7 +103,8 @@ pub(crate) fn terms(_effort: Effort) -> Terms {
     Terms {
         first_price: knob!("P0", 3) as f32,
         price_growth: knob!("PG", 1.3) as f32,
-        highest_price: knob!("PMAX", 40) as f32,
+        dear_round: (knob!("DEAR", 2) * 1e6) as u64,
+        highest_price: knob!("PMAX", 80) as f32,
         patience: knob!("PATIENCE", 40) as u32,
         budget: (knob!("BUDGET", 200) * 1e6) as u64,
     }
@@ -112,6 +113,7 @@ pub(crate) const STITCH_SHARE: f64 = 0.25;
 pub(crate) const POUR_ROUNDS: u32 = 10;
 pub(crate) const TRUSTING_ROUNDS: u32 = 5;
 pub(crate) const LARGE_NET: usize = 100;
+pub(crate) const WALLED_SEARCH_BUDGET: u64 = 400_000;
 pub(crate) const TIDY_ROUNDS: usize = 4;
 pub(crate) const TINY_SEGMENT: f64 = 0.6;
 pub(crate) const ACUTE_BRANCH: f64 = 2.0;

@@ -60,8 +60,12 @@ impl<'a> Pcb<'a> {
                     classes[board.nets[net.index()].class.index()],
                 );
                 job.set_terminals(board, &space, &groups[net.index()], islands);
-let pads = groups[net.index()].iter().flat_map(|group| &group.pads);
-job.runways = pads.filter_map(|pad| Runway::of(&board.pads[pad.index()], board.class_of(net), &space)).collect();
+                let pads = groups[net.index()].iter().flat_map(|group| &group.pads);
+                job.runways = pads
+                    .filter_map(|pad| {
+                        Runway::of(&board.pads[pad.index()], board.class_of(net), &space)
+                    })
+                    .collect();
                 job
             })
             .collect();

@@ -79,7 +79,8 @@ impl NetJob {
             layers: allowed & usable,
             spare_layers: spare,
             terminals: Vec::new(),
-            sites: Vec::new(), runways: Vec::new(),
+            sites: Vec::new(),
+            runways: Vec::new(),
             is_poured: board.pours.iter().any(|pour| pour.net == Some(net)),
         }
     }

@@ -22,17 +22,24 @@ impl Runway {
         let [(layers, shape)] = &pad.shapes[..] else { return None };
         let (centre, spacing) = (shape.bounds().centre(), (class.width + class.clearance) as f64);
         let mut neighbours = space.fixed_over(Rect::at(centre)).filter(|other| {
-            other.party.kind == Kind::SurfacePad && other.layers.intersects(*layers) && other.party.net != pad.net
+            other.party.kind == Kind::SurfacePad
+                && other.layers.intersects(*layers)
+                && other.party.net != pad.net
         });
-        neighbours.find(|other| other.solid.gap_to_point(centre) < spacing * tuning::knob!("FINE", 1.25))?;
+        neighbours.find(|other| {
+            other.solid.gap_to_point(centre) < spacing * tuning::knob!("FINE", 1.25)
+        })?;
         let axis = longest_side(shape)?;
-        let half = shape.radius() as f64 + axis.length() / 2.0 + spacing * tuning::knob!("RUNWAY", 3);
+        let half =
+            shape.radius() as f64 + axis.length() / 2.0 + spacing * tuning::knob!("RUNWAY", 3);
         let reach = axis.scaled(half / axis.length());
         Some(Self { layers: *layers, from: centre - reach, to: centre + reach })
     }
 }
 
 fn longest_side(shape: &Shape) -> Option<Point> {
-    let longest = shape.with_core(|core| ring_edges(core).map(|(a, b)| b - a).max_by_key(|side| side.length() as i64));
+    let longest = shape.with_core(|core| {
+        ring_edges(core).map(|(a, b)| b - a).max_by_key(|side| side.length() as i64)
+    });
     longest.filter(|side| side.length() > 0.0)
 }

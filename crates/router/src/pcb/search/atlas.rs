@@ -37,7 +37,14 @@ impl Atlas {
     }
 
     /// Nets share the tile in which every pad is a wall, and redraw only what lies near their own.
-    pub(super) fn tile(&self, space: &Space, grid: &Grid, at: TileAt, view: View, runways: &[Runway]) -> Arc<Tile> {
+    pub(super) fn tile(
+        &self,
+        space: &Space,
+        grid: &Grid,
+        at: TileAt,
+        view: View,
+        runways: &[Runway],
+    ) -> Arc<Tile> {
         let shared_view = View { pen: Pen { net: None, ..view.pen }, ..view };
         let rimmed = grid.extent(at).grown(grid.pitch);
         let open = &self.open[usize::from(grid.level)];
@@ -54,12 +61,25 @@ impl Atlas {
             let spacing = space.spacing(&shared_view.pen, fixed, view.manners)?;
             fixed.solid.bounds().grown(spacing + 2 * grid.pitch).intersection(rimmed.grown(1))
         });
-        let zone = |runway: &Runway| Rect::spanning(runway.from, runway.to).grown(2 * grid.pitch).intersection(rimmed.grown(1));
-        let on_layer = |runway: &&Runway| !view.pen.is_via() && runway.layers.intersects(view.pen.layers);
+        let zone = |runway: &Runway| {
+            Rect::spanning(runway.from, runway.to)
+                .grown(2 * grid.pitch)
+                .intersection(rimmed.grown(1))
+        };
+        let on_layer =
+            |runway: &&Runway| !view.pen.is_via() && runway.layers.intersects(view.pen.layers);
         let runways = runways.iter().filter(on_layer).filter(|runway| zone(runway).is_some());
         match zones.chain(runways.clone().filter_map(zone)).reduce(Rect::union) {
-            Some(area) => self
-                .cached(at, view, || redrawn(&shared, &Survey { runways: runways.copied().collect(), ..survey(space, grid, at, view, area) }, area)),
+            Some(area) => self.cached(at, view, || {
+                redrawn(
+                    &shared,
+                    &Survey {
+                        runways: runways.copied().collect(),
+                        ..survey(space, grid, at, view, area)
+                    },
+                    area,
+                )
+            }),
             None => shared,
         }
     }
@@ -99,7 +119,8 @@ fn survey<'a>(space: &'a Space, grid: &Grid, at: TileAt, view: View, area: Rect)
     Survey {
         corner: grid.corner(at),
         pitch: grid.pitch,
-        walls, runways: Vec::new(),
+        walls,
+        runways: Vec::new(),
         relief: view.relief.into(),
         for_vias: view.pen.is_via(),
     }

@@ -130,7 +130,8 @@ impl Tile {
         for index in indices() {
             let home = survey.home(index);
             let on_runway = survey.onto_runway(home);
-let (placed, at) = on_runway.unwrap_or_else(|| survey.place(home, f64::from(slack[index])));
+            let (placed, at) =
+                on_runway.unwrap_or_else(|| survey.place(home, f64::from(slack[index])));
             let offset = at - survey.corner;
             (self.spots.x[index], self.spots.y[index]) = (offset.x as f32, offset.y as f32);
             fit[index] = placed;
@@ -229,10 +230,14 @@ impl<'a> Survey<'a> {
 
     #[inline]
     fn onto_runway(&self, home: Point) -> Option<(Fit, Point)> {
-        let mut feet = self.runways.iter().map(|runway| nearest_on_segment(home, runway.from, runway.to));
+        let mut feet =
+            self.runways.iter().map(|runway| nearest_on_segment(home, runway.from, runway.to));
         let at = feet.find(|foot| foot.distance(home) <= self.pitch as f64 / 2.0)?;
         let clear = |relief: f64| self.tightest(at, relief, -SLACK / 2.0, |_| true).is_none();
-        [(Fit::Full, 0.0), (Fit::Neck, self.relief)].into_iter().find(|(_, relief)| clear(*relief)).map(|(fit, _)| (fit, at))
+        [(Fit::Full, 0.0), (Fit::Neck, self.relief)]
+            .into_iter()
+            .find(|(_, relief)| clear(*relief))
+            .map(|(fit, _)| (fit, at))
     }
 
     /// A legal place within `limit` of `home`.

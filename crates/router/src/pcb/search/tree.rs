@@ -90,7 +90,13 @@ impl<'a> Grower<'a> {
             .map(|resort| self.pcb.permitted(self.job, resort.at_least(quest.plan)));
         let mut plans: Vec<Plan> = std::iter::once(quest.plan).chain(resorts).collect();
         plans.dedup();
-        plans.truncate(if quest.ceiling.is_some() { 1 } else { usize::MAX });
+        plans.truncate(if quest.ceiling.is_some() {
+            1
+        } else if quest.price.is_none() {
+            4
+        } else {
+            usize::MAX
+        });
         for plan in plans {
             let mut turns = 0;
             let mut margin = quest.margin;
@@ -98,9 +104,19 @@ impl<'a> Grower<'a> {
                 let (near, far, rival) = nearest_pair(landings, part).ok_or(part)?;
                 let window = Rect::spanning(near, far)
                     .grown(margin + (near.distance(far) * tuning::window_share()) as Nm);
-                let budget = if quest.ceiling.is_some() { tuning::knob!("PBUDGET", 20000) as u64 } else { tuning::search_budget(turns, plan.level) };
+                let budget = if quest.ceiling.is_some() {
+                    tuning::knob!("PBUDGET", 20000) as u64
+                } else {
+                    tuning::search_budget(turns, plan.level).min(
+                        if quest.price.is_none() && plan.level > 0 {
+                            tuning::WALLED_SEARCH_BUDGET
+                        } else {
+                            u64::MAX
+                        },
+                    )
+                };
                 let greed = if turns == 2 && quest.ceiling.is_none() {
-                    quest.greed + tuning::knob!("GREED2", 0) as f32
+                    quest.greed + tuning::knob!("GREED2", 0.4) as f32
                 } else {
                     quest.greed
                 };
@@ -110,6 +126,7 @@ impl<'a> Grower<'a> {
                     Err(_) if quest.ceiling.is_some() || self.pcb.observer.should_stop() => {
                         return Err(part);
                     }
+                    Err(Failure::OverBudget) if turns == 2 => return Err(part),
                     // A wave that floods is most often heading for something fenced in, from where
                     // the way out is quickly found, or quickly known not to exist.
                     Err(Failure::OverBudget) => (part, turns) = (rival, turns + 1),
