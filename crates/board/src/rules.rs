@@ -111,6 +111,10 @@ pub struct Rules {
     pub hole_clearance: Nm,
     /// Between holes, of one net too.
     pub hole_to_hole: Nm,
+    /// From the fill of a pour to the edge, if that is more than [`Rules::edge_clearance`].
+    pub fill_to_edge: Nm,
+    /// From the fill of a pour to a hole, if that is more than [`Rules::hole_clearance`].
+    pub fill_to_hole: Nm,
     /// Whether the input forbids vias on surface pads.
     pub no_vias_on_pads: bool,
     /// Groups of nets that a net tie shorts on purpose.

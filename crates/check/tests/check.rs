@@ -174,6 +174,15 @@ fn another_net_cuts_a_pour_where_it_leaves_less_than_the_minimum_width() {
 }
 
 #[test]
+fn fill_keeps_its_own_distance_from_the_edge() {
+    let mut board = poured(THERMAL);
+    let reaches = |board: &Board| fill(board, &Routing::default())[0].contains(at(10.0, 0.5));
+    assert!(reaches(&board));
+    board.rules.fill_to_edge = 500 * UM;
+    assert!(!reaches(&board));
+}
+
+#[test]
 fn a_pad_whose_spokes_are_all_cut_is_open() {
     let fence = ring(at(2.1, 4.1), at(3.9, 5.9));
     let sides: Vec<_> = geometry::ring_edges(&fence).map(|(a, b)| track(B, a, b)).collect();

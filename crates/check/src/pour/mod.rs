@@ -188,13 +188,14 @@ impl<'a> Filler<'a> {
         }
         let party = board.party(Kind::Pour, self.pour.net);
         let gap = board.rules.gap(&party, &item.party, self.pour.layer)?;
-        // A pad's own clearance replaces the pour's, and that binds copper alone.
-        let pour_has_a_say = item.party.kind.is_copper() && item.party.clearance.is_none();
-        Some(if pour_has_a_say || self.pour.settings_guessed {
-            gap.max(self.pour.clearance)
-        } else {
-            gap
-        })
+        let floor = match item.party.kind {
+            Kind::Edge => board.rules.fill_to_edge,
+            Kind::PlatedHole | Kind::BareHole => board.rules.fill_to_hole.max(self.pour.clearance),
+            // An item's own clearance replaces the pour's.
+            _ if item.party.clearance.is_some() => 0,
+            _ => self.pour.clearance,
+        };
+        Some(gap.max(floor).max(if self.pour.settings_guessed { self.pour.clearance } else { 0 }))
     }
 
     fn join_of(&self, pad: &Pad) -> PadJoin {

@@ -61,6 +61,9 @@ pub fn read(files: Files, warnings: &mut Warnings) -> Result<(Board, Document)> 
         files.custom_rules.as_ref().map(|source| custom_rules::read(source, &layers, warnings));
     classes::apply(&project, &custom.transpose()?.unwrap_or_default(), &mut board, warnings)?;
 
+    board.rules.fill_to_edge = project.fill_minimums.edge_clearance;
+    board.rules.fill_to_hole = project.fill_minimums.hole_clearance;
+
     let variables = std::mem::take(&mut project.variables);
     let mut reader = Reader {
         layers,
@@ -124,6 +127,7 @@ impl Reader {
             } else {
                 lettering::cover(node, owner, &self.variables)?
             };
+            self.keep_pours_off(node, "copper text", &shapes, copper)?;
             return self.add_obstacles(node, "copper text", Kind::Graphic, shapes, copper, None);
         };
         if is_outline {

@@ -123,6 +123,18 @@ impl Reader {
             ..Pad::default()
         };
         pad.pour_join = self.pour_join(JoinOverride::read(node, part.join)?, net, &pad);
+        let is_foreign = self
+            .board
+            .pours
+            .iter()
+            .any(|pour| pour.net != net && pad.layers().contains(pour.layer));
+        if is_foreign
+            && node.find("options").and_then(|options| options.value("clearance"))
+                == Some("convexhull")
+        {
+            let parts: Vec<_> = pad.shapes.iter().map(|(_, shape)| shape.clone()).collect();
+            self.keep_pours_off(node, &pad.name, &parts, pad.layers())?;
+        }
         self.board.pads.push(pad);
         Ok(())
     }

@@ -25,7 +25,7 @@ pub(super) struct Class {
 pub(super) const DEFAULT_SIZES: [Nm; 4] = [200 * UM, 200 * UM, 600 * UM, 300 * UM];
 
 /// The floors of the board's setup.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Minimums {
     pub clearance: Nm,
     pub track_width: Nm,
@@ -72,6 +72,8 @@ pub(super) struct Project {
     /// For each net, its places in `classes`, strongest first and without `Default`.
     pub memberships: Vec<Vec<usize>>,
     pub minimums: Minimums,
+    /// KiCad refills an old board's zones by its own defaults, whatever is assumed for tracks.
+    pub fill_minimums: Minimums,
     pub variables: Variables,
 }
 
@@ -82,6 +84,7 @@ impl Project {
             classes: vec![Class { name: "Default".to_owned(), ..Class::default() }],
             memberships: vec![Vec::new(); board.nets.len()],
             minimums: Minimums::KICAD,
+            fill_minimums: Minimums::default(),
             variables: Variables::new(),
         };
         // Where a board has classes of its own, KiCad takes them over the project's.
@@ -102,6 +105,7 @@ impl Project {
     fn assume_defaults(&mut self, is_old: bool) -> String {
         let floors = &mut self.minimums;
         if is_old {
+            self.fill_minimums = *floors;
             let clearances = self.classes.iter().filter_map(|class| class.sizes[0]);
             floors.hole_clearance = clearances.fold(floors.hole_clearance, Nm::min);
             floors.edge_clearance = 0;

@@ -1,6 +1,7 @@
 //! Zones: copper pours and rule areas. Their corners are the board's, even inside a footprint.
 
-use tracelane_board::{Bans, Kind, LayerSet, Nm, PadJoin, Point, Pour, Transform, UM};
+use tracelane_board::geometry::{arc_points, ring_edges};
+use tracelane_board::{Bans, Kind, LayerSet, Nm, PadJoin, Point, Pour, Rect, Shape, Transform, UM};
 
 use super::Reader;
 use super::drawing::Path;
@@ -13,6 +14,8 @@ use crate::{Result, limits};
 pub(super) const DEFAULT_THERMAL: Nm = 500 * UM;
 const DEFAULT_CLEARANCE: Nm = 500 * UM;
 const DEFAULT_MIN_WIDTH: Nm = 250 * UM;
+/// Every chord of a rounded corner slows the fill.
+const SMOOTHING_TOLERANCE: Nm = 10 * UM;
 
 impl Reader {
     pub(super) fn read_zone(&mut self, node: Node) -> Result<()> {
@@ -76,9 +79,45 @@ impl Reader {
         Ok(())
     }
 
-    fn add_pours(&mut self, node: Node, outline: Vec<Vec<Point>>, layers: LayerSet) -> Result<()> {
+    /// KiCad's filler keeps clear of a whole text, and of the hull of some custom pads, not of each
+    /// of their `parts`. One box around them all stands for that.
+    pub(super) fn keep_pours_off(
+        &mut self,
+        node: Node,
+        name: &str,
+        parts: &[Shape],
+        layers: LayerSet,
+    ) -> Result<()> {
+        let pours = self.board.pours.iter().filter(|pour| layers.contains(pour.layer));
+        let Some((first, gap)) = parts.first().zip(pours.map(|pour| pour.clearance).max()) else {
+            return Ok(());
+        };
+        let side = first
+            .with_core(|core| if core.len() == 4 { core[1] - core[0] } else { Point::new(1, 0) });
+        let degrees = libm::atan2(side.y as f64, side.x as f64).to_degrees();
+        let upright =
+            parts.iter().map(|part| part.transformed(&Transform::rotation(-degrees)).bounds());
+        // The filler's gap has square corners, which reach this much further than round ones.
+        let hull = upright.reduce(Rect::union).map(|hull| Shape::Rect(hull.grown(gap * 3 / 10)));
+        let hull = Vec::from_iter(hull.map(|hull| hull.transformed(&Transform::rotation(degrees))));
+        let kind = Kind::Keepout(Bans { tracks: false, vias: false, pours: true });
+        self.add_obstacles(node, name, kind, hull, layers, None)
+    }
+
+    fn add_pours(
+        &mut self,
+        node: Node,
+        mut outline: Vec<Vec<Point>>,
+        layers: LayerSet,
+    ) -> Result<()> {
         let (fill, connect) =
             (node.find("fill").unwrap_or(node), node.find("connect_pads").unwrap_or(node));
+        if let (Some(style @ ("chamfer" | "fillet")), Some(size)) =
+            (fill.value("smoothing"), size_in(fill, "radius")?)
+        {
+            outline[0] = smoothed(&outline[0], size, style == "fillet");
+            self.corners.add(outline[0].len() * layers.len()).map_err(|cause| node.error(cause))?;
+        }
         let thermal = PadJoin::Thermal {
             gap: size_in(fill, "thermal_gap")?.unwrap_or(DEFAULT_THERMAL),
             spoke_width: size_in(fill, "thermal_bridge_width")?.unwrap_or(DEFAULT_THERMAL),
@@ -103,5 +142,45 @@ impl Reader {
         };
         self.board.pours.extend(layers.iter().map(|layer| Pour { layer, ..pour.clone() }));
         Ok(())
+    }
+}
+
+/// `ring` with its outward corners cut off or rounded, each by at most half a side.
+fn smoothed(ring: &[Point], size: Nm, round: bool) -> Vec<Point> {
+    let winding: f64 = ring_edges(ring).map(|(a, b)| (a - ring[0]).cross(b - ring[0])).sum();
+    let corners = ring_edges(ring).zip(1..).flat_map(|((before, at), next)| {
+        let (arriving, leaving) = (at - before, ring[next % ring.len()] - at);
+        if arriving.cross(leaving) * winding <= 0.0 {
+            return vec![at];
+        }
+        let back = |side: Point, length: f64| side.scaled((length / side.length()).min(0.5));
+        if !round {
+            return vec![at - back(arriving, size as f64), at + back(leaving, size as f64)];
+        }
+        let turn = libm::atan2(arriving.cross(leaving), arriving.dot(leaving));
+        let slope = libm::tan(turn / 2.0);
+        let cut = (size as f64 * slope.abs()).min(arriving.length().min(leaving.length()) / 2.0);
+        let start = at - back(arriving, cut);
+        let inwards = Point::new(-arriving.y, arriving.x).scaled(cut / slope / arriving.length());
+        arc_points(start + inwards, start, turn.to_degrees(), SMOOTHING_TOLERANCE)
+    });
+    corners.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use tracelane_board::MM;
+    use tracelane_board::geometry::ring_contains;
+
+    use super::*;
+
+    #[test]
+    fn smoothing_cuts_outward_corners_alone() {
+        let ell = [(0, 0), (20, 0), (20, 10), (10, 10), (10, 20), (0, 20)]
+            .map(|(x, y)| Point::new(x * MM, y * MM));
+        let holds =
+            |round, at: Nm| ring_contains(&smoothed(&ell, MM, round), Point::new(at * UM, at * UM));
+        assert_eq!([280, 310, 9_990, 10_010].map(|at| holds(true, at)), [false, true, true, false]);
+        assert_eq!([490, 510].map(|at| holds(false, at)), [false, true]);
     }
 }
