@@ -8,9 +8,9 @@ pub(crate) fn batch_size(jobs: usize) -> usize {
 
 use tracelane_board::{MM, Nm, UM};
 
-use crate::Effort;
 use crate::engine::Terms;
-use crate::pcb::{Manners, Plan};
+use crate::pcb::{Manners, Plan, Regime};
+use crate::{Axis, Effort};
 
 macro_rules! knob {
     ($name:literal, $default:expr) => {{
@@ -72,8 +72,12 @@ pub(crate) fn search_budget(turns: u32, level: u8) -> u64 {
         _ => u64::MAX,
     }
 }
-pub(crate) fn cut_after(rip_ups: u32) -> Nm {
-    (knob!("CUT", 60) + knob!("CGROW", 4) * f64::from(rip_ups)) as Nm
+pub(crate) fn cut_after(rip_ups: u32, level: u8) -> Nm {
+    if level > 1 {
+        knob!("FCUT", 24) as Nm
+    } else {
+        (knob!("CUT", 60) + knob!("CGROW", 4) * f64::from(rip_ups)) as Nm
+    }
 }
 pub(crate) fn window_share() -> f64 {
     knob!("WSHARE", 0.2)
@@ -81,13 +85,25 @@ pub(crate) fn window_share() -> f64 {
 pub(crate) fn greed() -> f32 {
     knob!("GREED", 1.25) as f32
 }
-pub(crate) fn margin_after(rip_ups: u32) -> Nm {
-    (knob!("MARGIN", 24) + knob!("MGROW", 3) * f64::from(rip_ups)) as Nm
+pub(crate) fn margin_after(rip_ups: u32, level: u8) -> Nm {
+    if level > 1 {
+        knob!("FMARGIN", 24) as Nm
+    } else {
+        (knob!("MARGIN", 24) + knob!("MGROW", 3) * f64::from(rip_ups)) as Nm
+    }
 }
-pub(crate) fn plan_after(rip_ups: u32) -> Plan {
+pub(crate) fn plan_after(rip_ups: u32, regime: Regime) -> Plan {
+    let late = rip_ups;
+    let rip_ups = if regime == Regime::Free {
+        rip_ups
+    } else {
+        rip_ups.saturating_sub(knob!("DELAY", 8) as u32)
+    };
     let past = |count: f64| u8::from(f64::from(rip_ups) >= count);
     Plan {
-        level: past(knob!("L0", 6)) + past(knob!("L1", 16)) + past(knob!("L2", 60)),
+        level: past(knob!("L0", 6))
+            + u8::from(late % knob!("CYCLE", 3) as u32 != 0)
+                * (past(knob!("L1", 16)) + past(knob!("L2", 40))),
         neck: past(knob!("N1", 8)) + past(knob!("N2", 16)),
         manners: if past(knob!("EDGE", 12)) == 1 { Manners::Bent } else { Manners::Kept },
     }
@@ -99,11 +115,10 @@ pub(crate) fn jitter(seed: u64, job: u64) -> i64 {
     48 + ((seed.wrapping_mul(0x9E37_79B9_7F4A_7C15) ^ job).wrapping_mul(0xBF58_476D_1CE4_E5B9)
         >> 59) as i64
 }
-pub(crate) fn terms(_effort: Effort) -> Terms {
+pub(crate) fn terms(_effort: Effort, regime: Regime, _connections: usize) -> Terms {
     Terms {
-        first_price: knob!("P0", 3) as f32,
+        first_price: (knob!("P0", 3) * if regime == Regime::Free { 1.0 } else { 1.5 }) as f32,
         price_growth: knob!("PG", 1.3) as f32,
-        dear_round: (knob!("DEAR", 2) * 1e6) as u64,
         highest_price: knob!("PMAX", 80) as f32,
         patience: knob!("PATIENCE", 40) as u32,
         budget: (knob!("BUDGET", 200) * 1e6) as u64,
@@ -132,4 +147,17 @@ pub(crate) fn least_gain() -> f64 {
 }
 pub(crate) fn polish_greed() -> f32 {
     knob!("PGREED", 1.13) as f32
+}
+pub(crate) fn regimes(_effort: Effort, fill: f64) -> Vec<Regime> {
+    let (lanes, crossed) = (Regime::Lanes(Axis::Horizontal), Regime::Lanes(Axis::Vertical));
+    if knob!("ONE", 0) == 1.0 {
+        return vec![Regime::Free];
+    }
+    if knob!("ONE", 0) == 2.0 {
+        return vec![lanes];
+    }
+    if knob!("ONE", 0) == 3.0 {
+        return vec![crossed];
+    }
+    if fill > knob!("CROWDED", 3.5) { vec![lanes, crossed] } else { vec![Regime::Free, lanes] }
 }

@@ -34,14 +34,7 @@ pub(super) fn terms(effort: Effort, pins: usize) -> Terms {
         Effort::Max => (300, 2_000_000),
     };
     let budget = work_per_pin * (pins as u64).max(1000);
-    Terms {
-        first_price: 4.0,
-        price_growth: 1.3,
-        dear_round: u64::MAX,
-        highest_price: 60.0,
-        patience,
-        budget,
-    }
+    Terms { first_price: 4.0, price_growth: 1.3, highest_price: 60.0, patience, budget }
 }
 
 /// How often all nets are rerouted against true costs, once none is in conflict.
@@ -80,14 +73,8 @@ pub(super) const PLAN_STEP: Cost = 16;
 pub(super) const PLAN_BEND: Cost = 8;
 pub(super) const PLAN_WALL: Cost = 50 * PLAN_STEP;
 /// The plan is a hint, so it is not negotiated for long. Its price is in cells.
-pub(super) const PLAN_TERMS: Terms = Terms {
-    first_price: 0.5,
-    price_growth: 1.5,
-    dear_round: u64::MAX,
-    highest_price: 8.0,
-    patience: 2,
-    budget: 1 << 28,
-};
+pub(super) const PLAN_TERMS: Terms =
+    Terms { first_price: 0.5, price_growth: 1.5, highest_price: 8.0, patience: 2, budget: 1 << 28 };
 
 /// How many cells a net may stray from its plan. It grows as the net keeps losing its place.
 pub(super) fn corridor_margin(rip_ups: u32) -> usize {

@@ -15,9 +15,6 @@ use crate::tuning::batch_size;
 pub(crate) struct Terms {
     pub first_price: f32,
     pub price_growth: f32,
-    /// Each such number of expansions in a round adds 1 to the growth: slow steps give the best
-    /// routes, but where rounds are dear there should be fewer.
-    pub dear_round: u64,
     pub highest_price: f32,
     /// Rounds without a new best after which it stops.
     pub patience: u32,
@@ -45,7 +42,6 @@ impl<F: Fabric> Engine<'_, F> {
         let mut contested = jobs.to_vec();
         let mut price = terms.first_price;
         for round in 0.. {
-            let work_before = self.work();
             let replaced = self.play_round(&contested, price, round == 0);
             contested = self.still_contested(&contested);
             contested.sort_by_key(|&job| (rank[job], job));
@@ -78,8 +74,7 @@ impl<F: Fabric> Engine<'_, F> {
             {
                 break;
             }
-            let haste = ((self.work() - work_before) as f32 / terms.dear_round as f32).min(1.0);
-            price = (price * (terms.price_growth + haste)).min(terms.highest_price);
+            price = (price * terms.price_growth).min(terms.highest_price);
         }
         best.map_or_else(Vec::new, |best| self.settle_for(best))
     }

@@ -12,7 +12,7 @@ use super::route::Route;
 use super::runway::Runway;
 use super::search::{Atlas, Field, Grower, Plan, Quest, parts};
 use super::space::{Manners, Piece, Space};
-use super::tariff::Tariff;
+use super::tariff::{Regime, Tariff};
 use crate::engine::{Conflict, Fabric, Job, Turn, Worker};
 use crate::{Observer, Options, tuning};
 
@@ -77,7 +77,7 @@ impl<'a> Pcb<'a> {
             space,
             atlas: Atlas::new(grid),
             history: History::new(grid),
-            tariff: Tariff::new(board, options, grid.pitch),
+            tariff: Tariff::new(board, options, grid.pitch, Regime::Free),
             narrowest: board.rules.classes.iter().map(|class| class.width).min().unwrap_or(0),
             routes: vec![Route::default(); jobs.len()],
             jobs,
@@ -148,19 +148,18 @@ impl Fabric for Pcb<'_> {
     type Scratch = Field;
 
     fn search(&self, worker: &mut Worker<Field>, job: Job, turn: Turn) -> Route {
+        let plan = tuning::plan_after(turn.rip_ups, self.tariff.regime);
         let places = |wire: usize| {
             let on_wire = turn.conflicts.iter().filter(|conflict| conflict.part as usize == wire);
             on_wire.map(|conflict| conflict.place).collect()
         };
-        let mut route =
-            self.routes[job].cut(tuning::cut_after(turn.rip_ups) * self.grid.pitch, places);
-        if tuning::knob!("PRUNE", 0) > 0.0 {
-            route.prune();
-        }
+        let mut route = self.routes[job]
+            .cut(tuning::cut_after(turn.rip_ups, plan.level) * self.grid.pitch, places);
+
         let quest = Quest {
-            plan: self.permitted(&self.jobs[job], tuning::plan_after(turn.rip_ups)),
+            plan: self.permitted(&self.jobs[job], plan),
             price: turn.price,
-            margin: tuning::margin_after(turn.rip_ups) * self.grid.pitch,
+            margin: tuning::margin_after(turn.rip_ups, plan.level) * self.grid.pitch,
             greed: tuning::greed(),
             ceiling: None,
         };

@@ -1,5 +1,6 @@
 //! The router for circuit boards. [`route`] shows the whole pipeline.
 
+mod attempts;
 mod explain;
 mod fabric;
 mod grid;
@@ -17,6 +18,7 @@ mod tidy;
 pub(crate) use search::Plan;
 pub(crate) use space::Manners;
 use std::sync::Arc;
+pub(crate) use tariff::Regime;
 
 use tracelane_board::{Board, Routing};
 
@@ -36,7 +38,7 @@ pub(crate) fn route(board: &Board, options: &Options, observer: &dyn Observer) -
     let mut engine = Engine::new(pcb, order.len(), observer);
     match options.strategy {
         Strategy::Lee => engine.route_in_order(&order),
-        Strategy::Negotiate => finish(&mut engine, &order),
+        Strategy::Negotiate => attempts::negotiate_board(&mut engine, &order),
     }
     for _ in 0..tuning::knob!("POLISH", 1) as u32 {
         engine.apply_legal(&order, Stage::Tidying, polish::polished);
@@ -44,12 +46,6 @@ pub(crate) fn route(board: &Board, options: &Options, observer: &dyn Observer) -
     tidy_up(&mut engine, &order);
     let islands = pours::mend(&mut engine);
     explain::outcome(&engine, islands)
-}
-
-/// Joins up `jobs`, moving other nets as needed.
-fn finish(engine: &mut PcbEngine, jobs: &[Job]) {
-    let stripped = engine.negotiate(jobs, &tuning::terms(engine.fabric.options.effort));
-    engine.route_in_order(&stripped);
 }
 
 fn tidy_up(engine: &mut PcbEngine, jobs: &[Job]) {

@@ -76,8 +76,8 @@ impl Polisher<'_> {
         ];
         for (plan, most) in attempts.into_iter().take(1 + usize::from(necked)) {
             let mut route = rest.clone();
-            let margin =
-                extent.width().max(extent.height()) / 2 + tuning::margin_after(0) * pcb.grid.pitch;
+            let margin = extent.width().max(extent.height()) / 2
+                + tuning::margin_after(0, 0) * pcb.grid.pitch;
             let quest = Quest {
                 plan,
                 price: None,

@@ -8,9 +8,10 @@ use std::sync::Arc;
 use tracelane_board::Routing;
 use tracelane_check::Island;
 
+use super::attempts::finish;
 use super::fabric::Pcb;
 use super::route::Route;
-use super::{PcbEngine, finish, tidy_up};
+use super::{PcbEngine, tidy_up};
 use crate::engine::{Fabric, Job};
 use crate::tuning::{POUR_ROUNDS, TRUSTING_ROUNDS};
 use crate::{Stage, Strategy};

@@ -7,8 +7,19 @@ use super::route::{Corner, Route, Wire};
 use crate::tuning::{self, AGAINST_PREFERENCE, NECK_FACTOR, STITCH_SHARE};
 use crate::{Axis, Options};
 
+/// The manner in which a board is negotiated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Regime {
+    /// Any direction on any layer, which gives the shortest copper and the fewest vias.
+    Free,
+    /// Layers take turns at one direction, starting with this one, and vias are cheap. It costs
+    /// more of both, but tracks no longer wall each other in, so it finishes crowded boards.
+    Lanes(Axis),
+}
+
 /// The prices that searches and tidying both go by.
 pub(crate) struct Tariff {
+    pub regime: Regime,
     via: f64,
     pub corner: f64,
     /// By layer: the factor on length along x, and along y.
@@ -16,7 +27,11 @@ pub(crate) struct Tariff {
 }
 
 impl Tariff {
-    pub fn new(board: &Board, options: &Options, pitch: Nm) -> Self {
+    pub fn new(board: &Board, options: &Options, pitch: Nm, regime: Regime) -> Self {
+        let mut lanes = [Axis::Horizontal, Axis::Vertical]
+            .into_iter()
+            .cycle()
+            .skip(usize::from(regime == Regime::Lanes(Axis::Vertical)));
         let factors = board.all_layers().iter().map(|layer| {
             let preferred =
                 options.preferred_layers.is_empty() || options.preferred_layers.contains(layer);
@@ -24,17 +39,25 @@ impl Tariff {
             let cuts_plane = is_inner
                 && board.pours.iter().any(|pour| pour.layer == layer && covers_most(board, pour));
             let factor = if preferred && !cuts_plane { 1.0 } else { AGAINST_PREFERENCE };
-            match options.preferred_axes.iter().rfind(|(on, _)| *on == layer) {
-                Some((_, Axis::Horizontal)) => [factor, factor * AGAINST_PREFERENCE],
-                Some((_, Axis::Vertical)) => [factor * AGAINST_PREFERENCE, factor],
-                None => {
-                    let hv = tuning::knob!("HV", 1);
-                    if layer.0 % 2 == 0 { [factor, factor * hv] } else { [factor * hv, factor] }
-                }
+            let takes_tracks = options
+                .layers
+                .map_or(!board.layers[layer.index()].is_plane && !cuts_plane, |layers| {
+                    layers.contains(layer)
+                });
+            let lane = if takes_tracks && regime != Regime::Free { lanes.next() } else { None };
+            let asked =
+                options.preferred_axes.iter().rfind(|(on, _)| *on == layer).map(|(_, axis)| *axis);
+            let across = factor * tuning::knob!("HV", 2.5);
+            match asked.or(lane) {
+                Some(Axis::Horizontal) => [factor, across],
+                Some(Axis::Vertical) => [across, factor],
+                None => [factor; 2],
             }
         });
         Self {
-            via: options.via_cost.unwrap_or(tuning::via_cost()) as f64,
+            regime,
+            via: options.via_cost.unwrap_or(tuning::via_cost()) as f64
+                * if regime == Regime::Free { 1.0 } else { tuning::knob!("LVIA", 0.4) },
             corner: pitch as f64 * tuning::corner_cost(),
             factors: factors.collect(),
         }
@@ -42,6 +65,11 @@ impl Tariff {
 
     pub fn via(&self, job: &NetJob) -> f64 {
         if job.is_poured { self.via * STITCH_SHARE } else { self.via }
+    }
+
+    /// What a diagonal step costs beyond a straight one, at the least.
+    pub fn diagonal_extra(&self) -> f32 {
+        if self.regime == Regime::Free { 0.41 } else { 1.0 }
     }
 
     /// A full-width track that runs by `offset`.

@@ -225,7 +225,11 @@ impl<'a> Search<'a> {
         let (grid, entry) = (&self.outlook.grid, &mut self.field.slots[slot as usize]);
         let extent = grid.extent(entry.at);
         let scale = (UNITS_PER_PITCH / self.outlook.pcb.grid.pitch as f64) as f32;
-        let diagonal = if self.outlook.pcb.options.angles == Angles::Square { 1.0 } else { 0.41 };
+        let diagonal = if self.outlook.pcb.options.angles == Angles::Square {
+            1.0
+        } else {
+            self.outlook.pcb.tariff.diagonal_extra()
+        };
         let octile =
             |x: f32, y: f32| (if x > y { x } else { y }) * (1.0 - diagonal) + (x + y) * diagonal;
         let via_left = |layers: LayerSet| {
