@@ -11,7 +11,7 @@ use crate::{Result, Source, limits};
 
 const SCHEMA: Schema = Schema {
     what: "a list of traces",
-    columns: &["net", "kind", "layer", "x1", "y1", "x2", "y2", "width", "drill"],
+    columns: &["net", "kind", "layer", "x1", "y1", "x2", "y2", "width", "drill", "via"],
     required: &["net", "kind", "layer", "x1", "y1", "x2", "y2", "width"],
     numeric: &["x1", "y1", "x2", "y2", "width", "drill"],
 };
@@ -31,7 +31,9 @@ pub fn write(board: &Board, routing: &Routing) -> String {
     all.tracks.sort_by_key(|track| track.net);
     all.vias.sort_by_key(|via| via.net);
     let net_name = |net: Option<NetId>| net.map_or("", |net| &board.nets[net.index()].name);
-    let mut out = Writer::new(SCHEMA.columns);
+    // Only a chip has vias that their sizes do not tell apart.
+    let names_vias = board.technology.is_some();
+    let mut out = Writer::new(&SCHEMA.columns[..SCHEMA.columns.len() - usize::from(!names_vias)]);
     let (mut tracks, mut vias) = (all.tracks.iter().peekable(), all.vias.iter().peekable());
     for net in std::iter::once(None).chain(board.net_ids().map(Some)) {
         while let Some(track) = tracks.next_if(|track| track.net == net) {
@@ -39,13 +41,19 @@ pub fn write(board: &Board, routing: &Routing) -> String {
             for length in [track.from.x, track.from.y, track.to.x, track.to.y, track.width] {
                 out.number(to_mm(length));
             }
-            out.text("").end_row();
+            for _ in 0..=usize::from(names_vias) {
+                out.text("");
+            }
+            out.end_row();
         }
         while let Some(via) = vias.next_if(|via| via.net == net) {
             let style = board.rules.via_style(via.style);
             out.text(net_name(net)).text("via").text(&span_name(board, style.layers));
             for length in [via.at.x, via.at.y, via.at.x, via.at.y, style.diameter, style.drill] {
                 out.number(to_mm(length));
+            }
+            if names_vias {
+                out.text(&style.name);
             }
             out.end_row();
         }
@@ -113,10 +121,11 @@ fn via_style(row: Row, names: &LayerNames, board: &mut Board) -> Result<ViaStyle
     let styles = &board.rules.via_styles;
     match styles.iter().position(|style| {
         (style.diameter, style.drill, style.layers & all) == (diameter, drill, layers)
+            && ["", &style.name].contains(&row.text("via"))
     }) {
         Some(known) => Ok(ViaStyleId(known as u32)),
         None if board.technology.is_some() => {
-            Err(row.error("the chip has no via of this size between these layers"))
+            Err(row.error("the chip has no via of this name and size between these layers"))
         }
         None if styles.len() > limits::CLASSES => {
             Err(row

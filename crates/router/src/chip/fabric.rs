@@ -73,6 +73,19 @@ impl<'a> Chip<'a> {
         Self { store, nets, routes, observer, fights: BTreeMap::new(), jobs }
     }
 
+    /// The nets among `jobs` that are in pieces. Their terminals get every tap that can be found.
+    pub fn reopen(&mut self, jobs: &[Job]) -> Vec<Job> {
+        let open: Vec<Job> =
+            jobs.iter().copied().filter(|&job| self.routes[job].merit.0 > 1).collect();
+        for &job in open.iter().take_while(|_| !self.observer.should_stop()) {
+            let ChipNet { id, terminals, .. } = &mut self.nets[job];
+            terminals
+                .iter_mut()
+                .for_each(|terminal| terminal.exhaust(&self.store, *id, &mut Inspector::default()));
+        }
+        open
+    }
+
     /// A fresh route among the other nets as they are, if it is better than the present one.
     pub fn improve(&self, worker: &mut Worker<Scratch>, job: Job) -> Option<ChipRoute> {
         let (links, pieces) =

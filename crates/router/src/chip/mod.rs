@@ -1,9 +1,10 @@
 //! Routes a chip on its tracks.
 //!
-//! `grid` lays the graph, and `store` holds the metal on it. `taps` finds the ways onto each pin,
+//! `grid` lays the graph, and `store` holds the metal on it. `access` finds the `taps` of each pin,
 //! and `plan` a corridor for each net. `fabric` offers all that to the engine: `search` grows a
 //! tree over the `terrain`, and `wiring` turns it into wires, vias and patches.
 
+mod access;
 mod corridor;
 mod fabric;
 mod grid;
@@ -23,7 +24,7 @@ use tracelane_board::{Board, Point, Rect, Routing, Technology};
 use tracelane_check::Missing;
 use tracelane_check::chip::Role;
 
-use crate::engine::{Engine, Fabric};
+use crate::engine::{Engine, Fabric, Terms};
 use crate::{Cause, Effort, Observer, Open, Options, Outcome, Stage, Strategy};
 use fabric::Chip;
 use grid::Grid;
@@ -55,8 +56,12 @@ pub(crate) fn route(
     if options.strategy == Strategy::Lee {
         engine.route_in_order(&order);
     } else {
-        let losers = engine.negotiate(&order, &tuning::terms(options.effort, pins));
-        engine.route_in_order(&losers);
+        let terms = tuning::terms(options.effort, pins);
+        engine.negotiate(&order, &terms);
+        let open = engine.fabric.reopen(&order);
+        engine.negotiate(&open, &Terms { budget: terms.budget / 4, ..terms });
+        let open = engine.fabric.reopen(&order);
+        engine.route_in_order(&open);
     }
     // Only a net that was ripped up has paid for history, and so may have a needless detour.
     let mut untidy = order.clone();

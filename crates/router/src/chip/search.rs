@@ -243,18 +243,13 @@ impl<'a, 'b> Search<'a, 'b> {
         Some(nodes)
     }
 
-    /// Aims at the highest of the taps: a lower one is mostly reached through the via that they include.
+    /// Aims at the cheapest tap's layer. A tap on the lowest is mostly reached through a via that
+    /// other taps include, so it comes last.
     fn aim_at(&self, taps: &[(u32, Node, Cost)]) -> Option<Aim> {
-        let grid = self.chip.store.grid;
         let spots = taps.iter().map(|tap| self.scratch.window.spot(tap.1));
-        let layer = spots.clone().map(|spot| spot.layer).max()?;
-        let finish = taps
-            .iter()
-            .zip(spots.clone())
-            .filter(|(_, spot)| spot.layer == layer)
-            .map(|(tap, _)| tap.2)
-            .min()?;
-        Some(Aim::around(grid, spots).ending_on(layer, finish))
+        let (spot, tap) =
+            spots.clone().zip(taps).min_by_key(|(spot, tap)| (spot.layer == 0, tap.2))?;
+        Some(Aim::around(self.chip.store.grid, spots).ending_on(spot.layer, tap.2))
     }
 
     /// Starts the wave at the near parts of `tree`. Returns the taps among the seeds.
