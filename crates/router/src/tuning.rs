@@ -2,8 +2,8 @@
 
 /// How many of `jobs` nets search the same frozen fabric. Larger batches keep more threads busy,
 /// but their nets cannot see each other's new routes.
-pub(crate) fn batch_size(jobs: usize) -> usize {
-    (jobs / 8).clamp(2, 256)
+pub(crate) fn least_batch(jobs: usize) -> usize {
+    (jobs / knob!("BDIV", 8) as usize).clamp(knob!("BMIN", 2) as usize, 256)
 }
 
 use tracelane_board::{MM, Nm, UM};
@@ -21,6 +21,7 @@ macro_rules! knob {
     }};
 }
 pub(crate) use knob;
+pub(crate) static SIM: std::sync::Mutex<[f64; 3]> = std::sync::Mutex::new([0.0; 3]); //DBG
 
 pub(crate) const NODES_PER_TRACK: Nm = 2;
 pub(crate) const PITCH_SPARE: Nm = 200;
@@ -28,7 +29,8 @@ pub(crate) const PITCH_RANGE: (Nm, Nm) = (10 * UM, 450 * UM);
 pub(crate) const FINEST_LEVEL: u8 = 3;
 pub(crate) const HOME_LEVEL: u8 = 1;
 pub(crate) const MOST_BINS: usize = 1 << 20;
-pub(crate) const MOST_TILES: usize = 1 << 14;
+pub(crate) const MOST_SHARED_TILES: usize = 1 << 16;
+pub(crate) const MOST_OWN_TILES: usize = 1 << 13;
 pub(crate) const VIA_TO_OWN_PAD: Nm = 100 * UM;
 pub(crate) const TRACK_NUDGE: f64 = 0.55;
 pub(crate) const VIA_NUDGE: f64 = 0.72;
@@ -36,7 +38,7 @@ pub(crate) const NUDGE_MARGIN: f64 = 1.0 / 16.0;
 pub(crate) const STUB_REACH: f64 = 0.8;
 pub(crate) const UNITS_PER_PITCH: f64 = 64.0;
 pub(crate) const BUCKET_SHIFT: u32 = 3;
-pub(crate) const HIGHEST_TOLL: f32 = 16_000.0;
+pub(crate) const HIGHEST_TOLL: f32 = 40_000.0;
 pub(crate) const NECK_FACTOR: f64 = 6.0;
 pub(crate) const AGAINST_PREFERENCE: f64 = 2.0;
 pub(crate) const LAST_RESORTS: [Plan; 6] = [
@@ -47,8 +49,8 @@ pub(crate) const LAST_RESORTS: [Plan; 6] = [
     Plan { level: 3, neck: 2, manners: Manners::Bent },
     Plan { level: 3, neck: 2, manners: Manners::Waived },
 ];
-pub(crate) fn via_cost() -> Nm {
-    (knob!("VIA", 9) * MM as f64) as Nm
+pub(crate) fn via_cost(pitch: Nm) -> Nm {
+    (knob!("VIA", 40) * (225_000.0 / pitch as f64).powf(knob!("VEXP", 0)) * pitch as f64) as Nm
 }
 pub(crate) fn corner_cost() -> f64 {
     knob!("CORNER", 0.4)
@@ -104,7 +106,7 @@ pub(crate) fn plan_after(rip_ups: u32, regime: Regime) -> Plan {
         level: past(knob!("L0", 6))
             + u8::from(late % knob!("CYCLE", 3) as u32 != 0)
                 * (past(knob!("L1", 16)) + past(knob!("L2", 40))),
-        neck: past(knob!("N1", 8)) + past(knob!("N2", 16)),
+        neck: u8::from(f64::from(late) >= knob!("N1", 8)) + past(knob!("N2", 16)),
         manners: if past(knob!("EDGE", 12)) == 1 { Manners::Bent } else { Manners::Kept },
     }
 }
@@ -115,10 +117,11 @@ pub(crate) fn jitter(seed: u64, job: u64) -> i64 {
     48 + ((seed.wrapping_mul(0x9E37_79B9_7F4A_7C15) ^ job).wrapping_mul(0xBF58_476D_1CE4_E5B9)
         >> 59) as i64
 }
-pub(crate) fn terms(_effort: Effort, regime: Regime, _connections: usize) -> Terms {
+pub(crate) fn terms(_effort: Effort, regime: Regime, connections: usize) -> Terms {
     Terms {
         first_price: (knob!("P0", 3) * if regime == Regime::Free { 1.0 } else { 1.5 }) as f32,
-        price_growth: knob!("PG", 1.3) as f32,
+        price_growth: knob!("PG", 1.3) as f32
+            + (connections.saturating_sub(1000) as f32 / 2000.0).min(0.7),
         highest_price: knob!("PMAX", 80) as f32,
         patience: knob!("PATIENCE", 40) as u32,
         budget: (knob!("BUDGET", 200) * 1e6) as u64,

@@ -55,6 +55,11 @@ pub(crate) trait Fabric: Sync {
     /// The net's present route is still in place, and must not count as an obstacle.
     fn search(&self, worker: &mut Worker<Self::Scratch>, job: Job, turn: Turn) -> Self::Route;
 
+    /// A guess at the work of a net's search, against that of other nets.
+    fn weight(&self, _job: Job) -> u64 {
+        1
+    }
+
     /// Puts `route` in place, and returns the one that it replaces.
     fn commit(&mut self, job: Job, route: Self::Route) -> Self::Route;
 

@@ -8,7 +8,6 @@ use std::collections::{BTreeMap, VecDeque};
 
 use super::{Conflict, Engine, Fabric, Job, Turn};
 use crate::Stage;
-use crate::tuning::batch_size;
 
 /// How the price rises, and when to give up.
 #[derive(Clone, Copy, Debug)]
@@ -86,7 +85,8 @@ impl<F: Fabric> Engine<'_, F> {
         let mut waiting: VecDeque<Job> = jobs.iter().copied().collect();
         let mut replaced = Vec::new();
         while !waiting.is_empty() && !self.observer.should_stop() {
-            let batch = self.next_batch(&mut waiting, batch_size(jobs.len()), first);
+            let size = self.batch_size(&waiting, jobs.len());
+            let batch = self.next_batch(&mut waiting, size, first);
             let rip_ups = &self.rip_ups;
             let routes = self.in_parallel(&batch, |fabric, worker, (job, conflicts)| {
                 let turn = Turn { price: Some(price), conflicts, rip_ups: rip_ups[*job] };

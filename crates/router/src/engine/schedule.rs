@@ -4,12 +4,13 @@
 //! and its routes are committed in order.
 
 use std::collections::VecDeque;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
 use super::{Fabric, Job, Turn, Worker};
-use crate::tuning::batch_size;
+use crate::tuning::least_batch;
 use crate::{Observer, Progress, Stage};
 
 /// A fabric, and the threads that work on it.
@@ -44,7 +45,57 @@ impl<'a, F: Fabric> Engine<'a, F> {
             let worker = &workers[rayon::current_thread_index().unwrap_or(0) % workers.len()];
             task(fabric, &mut worker.lock().unwrap_or_else(PoisonError::into_inner), input)
         };
-        batch.par_iter().with_max_len(1).map(run).collect()
+        if crate::tuning::knob!("SIM", 0) > 0.0 {
+            let mut ts = vec![];
+            let out = batch
+                .iter()
+                .map(|i| {
+                    let t = std::time::Instant::now();
+                    let r = run(i);
+                    ts.push(t.elapsed().as_secs_f64());
+                    r
+                })
+                .collect();
+            let mut s = crate::tuning::SIM.lock().unwrap();
+            for (k, n) in [1usize, 2, 16].into_iter().enumerate() {
+                let mut load = vec![0.0f64; n];
+                for t in &ts {
+                    *load.iter_mut().min_by(|a, b| a.total_cmp(b)).unwrap() += t;
+                }
+                s[k] += load.into_iter().fold(0.0, f64::max);
+            }
+            return out;
+        } //DBG
+        let threads = workers.len().min(batch.len());
+        if threads <= 1 {
+            return batch.iter().map(run).collect();
+        }
+        // Threads take the tasks strictly in order, so that a heavy one at the front starts first.
+        let next = AtomicUsize::new(0);
+        let take = || {
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            batch.get(index).map(|input| (index, run(input)))
+        };
+        let mut done: Vec<(usize, T)> =
+            (0..threads).into_par_iter().flat_map_iter(|_| std::iter::from_fn(take)).collect();
+        done.sort_unstable_by_key(|(index, _)| *index);
+        done.into_iter().map(|(_, output)| output).collect()
+    }
+
+    /// How many of `waiting` to take at once, in a pass over `jobs` nets: enough to keep the other
+    /// threads busy while one works on the first.
+    pub(super) fn batch_size(&self, waiting: &VecDeque<Job>, jobs: usize) -> usize {
+        let least = least_batch(jobs);
+        let mut wanted = waiting
+            .front()
+            .map_or(0, |&job| self.fabric.weight(job) * crate::tuning::knob!("BW", 4) as u64);
+        let fits = |job: &&Job| {
+            let short = wanted > 0;
+            wanted = wanted.saturating_sub(self.fabric.weight(**job));
+            short
+        };
+        let balanced = waiting.iter().take(4 * least).take_while(fits).count();
+        balanced.max(least).min(waiting.len())
     }
 
     pub fn report(&self, stage: Stage, waiting: usize) {
@@ -75,8 +126,14 @@ impl<'a, F: Fabric> Engine<'a, F> {
         let mut waiting: VecDeque<Job> = jobs.iter().copied().collect();
         let mut changed = Vec::new();
         while !waiting.is_empty() && !self.observer.should_stop() {
-            let batch: Vec<Job> =
-                waiting.drain(..batch_size(jobs.len()).min(waiting.len())).collect();
+            let batch: Vec<Job> = waiting
+                .drain(
+                    ..self.batch_size(
+                        &waiting,
+                        jobs.len() * if stage == Stage::Tidying { 3 } else { 1 },
+                    ),
+                )
+                .collect();
             let routes =
                 self.in_parallel(&batch, |fabric, worker, &job| propose(fabric, worker, job));
             let batch_start = changed.len();

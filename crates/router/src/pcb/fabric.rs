@@ -61,6 +61,10 @@ impl<'a> Pcb<'a> {
                 );
                 job.set_terminals(board, &space, &groups[net.index()], islands);
                 let pads = groups[net.index()].iter().flat_map(|group| &group.pads);
+                let extent = job.extent();
+                job.weight = (((extent.width() + extent.height()) / grid.pitch) as f64
+                    * (job.terminals.len() as f64).sqrt()) as u64
+                    + 1;
                 job.runways = pads
                     .filter_map(|pad| {
                         Runway::of(&board.pads[pad.index()], board.class_of(net), &space)
@@ -158,7 +162,7 @@ impl Fabric for Pcb<'_> {
 
         let quest = Quest {
             plan: self.permitted(&self.jobs[job], plan),
-            price: turn.price,
+            price: turn.price.map(|price| self.tariff.overlap_price(price, self.grid.pitch)),
             margin: tuning::margin_after(turn.rip_ups, plan.level) * self.grid.pitch,
             greed: tuning::greed(),
             ceiling: None,
@@ -166,6 +170,10 @@ impl Fabric for Pcb<'_> {
         Grower::new(self, &self.jobs[job], worker).join_up(&mut route, quest);
         route.prune();
         route
+    }
+
+    fn weight(&self, job: Job) -> u64 {
+        self.jobs[job].weight
     }
 
     fn commit(&mut self, job: Job, route: Route) -> Route {

@@ -48,6 +48,12 @@ pub(crate) fn route(board: &Board, options: &Options, observer: &dyn Observer) -
     explain::outcome(&engine, islands)
 }
 
+pub(crate) fn draw_whole_grid(board: &Board, options: &Options) -> usize {
+    let groups = tracelane_check::groups(board, &Routing::default(), &[]);
+    let pcb = Pcb::new(board, options, &(), &groups, &[]);
+    pcb.jobs.first().map_or(0, |job| search::Field::default().draw_all(&pcb, job))
+}
+
 fn tidy_up(engine: &mut PcbEngine, jobs: &[Job]) {
     for _ in 0..tuning::knob!("TIDY", 2) as u32 {
         engine.apply_legal(jobs, Stage::Tidying, |pcb, _, job| tidy::tidied(pcb, job));
@@ -55,13 +61,14 @@ fn tidy_up(engine: &mut PcbEngine, jobs: &[Job]) {
     engine.apply_legal(jobs, Stage::Tidying, |pcb, _, job| tidy::widened(pcb, job));
 }
 
-/// Small nets first: they have the fewest ways round.
+/// Under Lee's rule small nets go first, since they have the fewest ways round. In negotiation the
+/// order matters little, and large nets go first, which keeps threads busy.
 fn order(pcb: &Pcb) -> Vec<Job> {
     let mut jobs: Vec<Job> = (0..pcb.jobs.len()).collect();
     jobs.sort_by_cached_key(|&job| {
-        let extent = pcb.jobs[job].extent();
-        (extent.width() + extent.height()) as f64 as i64
+        pcb.jobs[job].weight as i64
             * tuning::jitter(pcb.options.seed, job as u64)
+            * if pcb.options.strategy == Strategy::Lee { 1 } else { -1 }
     });
     jobs
 }

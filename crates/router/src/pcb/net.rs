@@ -56,6 +56,8 @@ pub(crate) struct NetJob {
     pub sites: Vec<Site>,
     /// Centre lines out of its fine-pitch pads, onto which the grid is drawn.
     pub runways: Vec<Runway>,
+    /// A guess at its length, in pitches.
+    pub weight: u64,
     /// Whether it has a pour, which makes its vias stitches and not detours.
     pub is_poured: bool,
 }
@@ -81,6 +83,7 @@ impl NetJob {
             terminals: Vec::new(),
             sites: Vec::new(),
             runways: Vec::new(),
+            weight: 1,
             is_poured: board.pours.iter().any(|pour| pour.net == Some(net)),
         }
     }

@@ -56,7 +56,7 @@ impl Tariff {
         });
         Self {
             regime,
-            via: options.via_cost.unwrap_or(tuning::via_cost()) as f64
+            via: options.via_cost.unwrap_or(tuning::via_cost(pitch)) as f64
                 * if regime == Regime::Free { 1.0 } else { tuning::knob!("LVIA", 0.4) },
             corner: pitch as f64 * tuning::corner_cost(),
             factors: factors.collect(),
@@ -65,6 +65,11 @@ impl Tariff {
 
     pub fn via(&self, job: &NetJob) -> f64 {
         if job.is_poured { self.via * STITCH_SHARE } else { self.via }
+    }
+
+    /// The engine's prices suit the usual via. An overlap must outweigh a dearer one too.
+    pub fn overlap_price(&self, price: f32, pitch: Nm) -> f32 {
+        price * (self.via / (40.0 * pitch as f64)).max(1.0) as f32
     }
 
     /// What a diagonal step costs beyond a straight one, at the least.

@@ -9,7 +9,7 @@ use super::tile::{Survey, Tile, Wall};
 use crate::pcb::grid::{Grid, TileAt};
 use crate::pcb::runway::Runway;
 use crate::pcb::space::{Manners, Pen, Space};
-use crate::tuning::{FINEST_LEVEL, MOST_TILES};
+use crate::tuning::{FINEST_LEVEL, MOST_OWN_TILES, MOST_SHARED_TILES};
 
 /// Everything but its place that decides what a tile looks like.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -21,19 +21,26 @@ pub(super) struct View {
     pub level: u8,
 }
 
+/// Several, so that threads rarely wait for one another.
+const SHELVES: usize = 64;
+
 type Shelf = FxHashMap<(TileAt, View), Arc<Tile>>;
 
 /// A bounded cache of tiles.
 pub(crate) struct Atlas {
     open: Vec<Arc<Tile>>,
-    /// Several, so that threads rarely wait for one another.
-    shelves: [Mutex<Shelf>; 64],
+    shared: [Mutex<Shelf>; SHELVES],
+    own: [Mutex<Shelf>; SHELVES],
 }
 
 impl Atlas {
     pub fn new(grid: Grid) -> Self {
         let open = (0..=FINEST_LEVEL).map(|level| Arc::new(Tile::open(grid.at_level(level).pitch)));
-        Self { open: open.collect(), shelves: std::array::from_fn(|_| Mutex::default()) }
+        Self {
+            open: open.collect(),
+            shared: std::array::from_fn(|_| Mutex::default()),
+            own: std::array::from_fn(|_| Mutex::default()),
+        }
     }
 
     /// Nets share the tile in which every pad is a wall, and redraw only what lies near their own.
@@ -85,14 +92,19 @@ impl Atlas {
     }
 
     fn cached(&self, at: TileAt, view: View, draw: impl FnOnce() -> Arc<Tile>) -> Arc<Tile> {
-        let shelf = &self.shelves[(at.0 % 8 * 8 + at.1 % 8) as usize];
+        let (shelves, most) = if view.pen.net.is_some() {
+            (&self.own, MOST_OWN_TILES)
+        } else {
+            (&self.shared, MOST_SHARED_TILES)
+        };
+        let shelf = &shelves[(at.0 + 7 * at.1) as usize % SHELVES];
         let lock = || shelf.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(tile) = lock().get(&(at, view)) {
             return Arc::clone(tile);
         }
         let tile = draw();
         let mut shelf = lock();
-        if shelf.len() >= MOST_TILES / self.shelves.len() {
+        if shelf.len() >= most / SHELVES {
             shelf.clear();
         }
         shelf.insert((at, view), Arc::clone(&tile));

@@ -126,6 +126,19 @@ impl Field {
         self.add_slot(outlook, (-1, -1), 0, WALL);
     }
 
+    /// Prices every tile for `job`; returns the number of nodes.
+    pub fn draw_all(&mut self, pcb: &Pcb, job: &NetJob) -> usize {
+        let plan = Plan { level: pcb.grid.level, neck: 0, manners: Manners::Kept };
+        let outlook = Outlook { pcb, job, grid: pcb.grid, plan, price: None };
+        self.clear(&outlook);
+        for at in pcb.grid.tiles_over(pcb.grid.area) {
+            for layer in job.layers.iter() {
+                self.slot(&outlook, at, layer.0);
+            }
+        }
+        self.cells[0].len() - AREA
+    }
+
     fn add_slot(&mut self, outlook: &Outlook, at: TileAt, plane: Plane, cell: Cell) -> u32 {
         let lanes = 1 + usize::from(outlook.plan.neck > 0);
         self.cells[..lanes].iter_mut().for_each(|cells| cells.extend([cell; AREA]));
