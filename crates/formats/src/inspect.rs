@@ -49,7 +49,7 @@ pub fn inspect(board: &Board, file: &str, warnings: &mut Warnings) -> Result<()>
             .enumerate()
             .filter(|(place, layer)| !layer.is_plane || !has_pour(*place));
         warnings.push(about(format!(
-            "power layer {} has no plane, and takes no tracks; to route on it, pass --layers {}",
+            "power layer {} has no plane, so it takes tracks only where nothing else finishes a net; name the layers to allow or forbid it outright, as in --layers {}",
             idle.join(" and "),
             usable.map(|(_, layer)| layer.name.as_str()).collect::<Vec<_>>().join(",")
         )));

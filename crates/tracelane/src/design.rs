@@ -127,7 +127,11 @@ impl Design {
         let started = Instant::now();
         let (board, settings) = self.prepared(options)?;
         let outcome = tracelane_router::route(&board, &settings, observer);
-        Ok(Layout::routed(self, board, settings.nets.as_deref(), outcome, started))
+        Ok(Layout::routed(self, board, &settings, outcome, started))
+    }
+
+    pub(crate) fn has_nets(&self) -> bool {
+        self.board.pads.iter().any(|pad| pad.net.is_some())
     }
 
     /// The board that a run with `options` starts from, and the router's settings for it.
@@ -135,7 +139,7 @@ impl Design {
         &self,
         options: &Options,
     ) -> Result<(Cow<'_, Board>, tracelane_router::Options)> {
-        if self.board.pads.iter().all(|pad| pad.net.is_none()) {
+        if !self.has_nets() {
             return Err(Error::about(&self.path, "there is nothing to route: no pad is on a net"));
         }
         let mut settings =
@@ -218,17 +222,33 @@ fn keep_repeated<T: Copy + Eq + std::hash::Hash>(
     );
 }
 
-/// The named LEF files or, with none named, those beside `def`.
-fn libraries(def: &Path, named: &[PathBuf]) -> Result<Vec<Source>> {
-    let mut paths = named.to_vec();
-    if paths.is_empty() {
-        let beside =
-            folder_of(def).read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-        paths.extend(
-            beside.filter(|path| has_extension(path, "lef") || has_extension(path, "tlef")),
-        );
-        paths.sort();
+/// The other files that the design at `path` is read with, if they exist. A chip takes `lefs` or,
+/// with none named, the LEF files beside it.
+pub(crate) fn companions(path: &Path, lefs: &[PathBuf]) -> Vec<PathBuf> {
+    match Format::of(path, &Format::INPUTS) {
+        Ok(Format::KiCad) => {
+            ["kicad_pro", "kicad_dru"].map(|extension| path.with_extension(extension)).to_vec()
+        }
+        Ok(Format::Def) if lefs.is_empty() => {
+            let beside = folder_of(path)
+                .read_dir()
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|entry| entry.path());
+            let mut lefs: Vec<_> = beside
+                .filter(|path| has_extension(path, "lef") || has_extension(path, "tlef"))
+                .collect();
+            lefs.sort();
+            lefs
+        }
+        Ok(Format::Def) => lefs.to_vec(),
+        _ => Vec::new(),
     }
+}
+
+fn libraries(def: &Path, named: &[PathBuf]) -> Result<Vec<Source>> {
+    let paths = companions(def, named);
     if paths.is_empty() {
         return Err(Error::about(
             def,

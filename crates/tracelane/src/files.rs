@@ -68,6 +68,11 @@ pub(crate) fn is_same_file(a: &Path, b: &Path) -> bool {
     a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
 }
 
+pub(crate) fn create_folder(path: &Path) -> Result<()> {
+    std::fs::create_dir_all(path)
+        .map_err(|error| Error::about(path, format!("cannot make this folder: {error}")))
+}
+
 /// Refuses a path that plainly cannot be written, before work is spent on it.
 pub(crate) fn check_writable(path: &Path) -> Result<()> {
     if path.is_dir() {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Instant;
 
-use tracelane_board::{Board, NetId, Point, Routing};
+use tracelane_board::{Board, Point, Routing};
 use tracelane_check::Island;
 use tracelane_formats::sheet::traces;
 use tracelane_formats::svg::{Note, NoteKind, Picture};
@@ -15,7 +15,7 @@ use tracelane_router::Outcome;
 use crate::design::Origin;
 use crate::error::{Error, Result};
 use crate::files::{self, Format};
-use crate::{Design, Fault, Neck, Open, Report, wording};
+use crate::{Design, Fault, Neck, Open, Report, advice, wording};
 
 /// A design with its copper, after routing or checking.
 #[derive(Debug)]
@@ -33,7 +33,7 @@ impl<'a> Layout<'a> {
     pub(crate) fn routed(
         design: &'a Design,
         board: Cow<'a, Board>,
-        nets: Option<&[NetId]>,
+        settings: &tracelane_router::Options,
         outcome: Outcome,
         started: Instant,
     ) -> Self {
@@ -41,7 +41,8 @@ impl<'a> Layout<'a> {
             .open
             .iter()
             .map(|open| (open.net, Open::new(&board, open.net, open.pads, Some(open))));
-        let mut report = Report::new(&board, &outcome.routing, nets, opens.collect());
+        let mut report =
+            Report::new(&board, &outcome.routing, settings.nets.as_deref(), opens.collect());
         // The router has checked its own copper. The input's is no fault of the run.
         if board.existing != Routing::default() {
             let faults = tracelane_check::faults(&board, &outcome.routing).into_iter();
@@ -49,6 +50,7 @@ impl<'a> Layout<'a> {
             report.violations = report.faults.iter().filter(|fault| !fault.existing).count();
         }
         report.necks = outcome.necks.iter().map(|neck| Neck::new(&board, neck)).collect();
+        report.notes = advice::notes(&board, settings, &outcome);
         report.stopped = outcome.stopped;
         report.set_time(started);
         Self {

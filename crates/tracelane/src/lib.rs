@@ -22,6 +22,7 @@
 //! Lengths are millimetres. Work runs on the caller's rayon pool, and the result does not depend on
 //! that pool's size.
 
+mod advice;
 #[doc(hidden)]
 pub mod cli;
 mod design;

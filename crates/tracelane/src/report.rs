@@ -43,6 +43,8 @@ pub struct Report {
     pub faults: Vec<Fault>,
     /// Each stretch of new track that is narrower than its class.
     pub necks: Vec<Neck>,
+    /// What else its designer should know or try.
+    pub notes: Vec<String>,
     /// The totals of each net that has connections or copper.
     pub per_net: Vec<NetTotal>,
 }

@@ -9,6 +9,8 @@ use tracelane_formats::limits;
 pub struct Rules {
     /// The width of a track.
     pub trace_width_mm: Option<f64>,
+    /// The narrowest that a track may neck down to.
+    pub min_width_mm: Option<f64>,
     /// The least gap between nets.
     pub clearance_mm: Option<f64>,
     /// The diameter and the drill of a via.
@@ -47,6 +49,7 @@ impl Rules {
         let mut rules = board.rules.clone();
         let narrowest = rules.classes.iter().filter_map(|class| class.min_width).fold(UM, Nm::max);
         let width = at_least("a track width", self.trace_width_mm, narrowest)?;
+        let min_width = at_least("a neck", self.min_width_mm, narrowest)?;
         let clearance = at_least("a clearance", self.clearance_mm, rules.min_clearance)?;
         let drill = at_least("a drill", self.via_mm.map(|via| via.1), UM)?;
         let via = match size("a via", self.via_mm.map(|via| via.0))?.zip(drill) {
@@ -67,6 +70,7 @@ impl Rules {
                 (class.width, class.layer_widths) = (width, Vec::new());
             }
             class.clearance = clearance.unwrap_or(class.clearance);
+            class.min_width = min_width.or(class.min_width);
             class.via = via.or(class.via);
         }
         let edge_clearance = size("an edge clearance", self.edge_clearance_mm)?;

@@ -22,6 +22,11 @@ impl Unit {
         if board.technology.is_some() { Self::UM } else { Self::MM }
     }
 
+    /// The unit of the design in the file called `name`.
+    pub fn of_file(name: &str) -> Self {
+        if crate::files::has_extension(name.as_ref(), "def") { Self::UM } else { Self::MM }
+    }
+
     /// A summed length, such as `12.3 mm`.
     pub fn total(self, mm: f64) -> String {
         format!("{:.1} {}", mm * self.per_mm, self.name)

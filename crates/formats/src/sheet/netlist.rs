@@ -67,6 +67,14 @@ const KINDS: [(&str, RowKind); 9] = [
     ("plane", RowKind::Plane),
 ];
 
+/// Whether `source` is a table of something else, such as a list of parts, rather than a netlist
+/// with a mistake in it.
+pub fn is_other_table(source: &Source) -> bool {
+    const TELLING: Schema = Schema { columns: &["net", "x", "y"], required: &[], ..SCHEMA };
+    let rows = source.text().lines().filter(|line| line.contains([',', ';', '\t']));
+    rows.take(3).count() == 3 && !TELLING.fits(source)
+}
+
 /// Reads a netlist.
 pub fn read(source: &Source, warnings: &mut Warnings) -> Result<Board> {
     if super::traces::is_traces(source) {

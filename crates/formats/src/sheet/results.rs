@@ -1,5 +1,7 @@
 //! The results of a batch: `results.csv`, a row for each board, and `nets.csv`, one for each net.
 
+use serde::{Deserialize, Serialize};
+
 use super::table::{Row, Schema, Table};
 use super::writer::Writer;
 use crate::{Result, Source};
@@ -29,7 +31,8 @@ const NETS: Schema = Schema {
 };
 
 /// How a board's run ended.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Status {
     /// Complete and clean.
     #[default]
@@ -51,7 +54,7 @@ impl Status {
 }
 
 /// One board's row.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct BoardRow {
     /// The board's path within the batch.
     pub board: String,
@@ -74,7 +77,7 @@ pub struct BoardRow {
 }
 
 /// One net's row.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct NetRow {
     /// Its board, as in [`BoardRow::board`].
     pub board: String,
@@ -88,9 +91,14 @@ pub struct NetRow {
     pub vias: usize,
 }
 
-/// Whether `source` is one of the two tables that a batch writes.
+/// Whether `source` has the columns of `results.csv`.
 pub fn is_results(source: &Source) -> bool {
-    BOARDS.fits(source) || NETS.fits(source)
+    BOARDS.fits(source)
+}
+
+/// Whether `source` has the columns of `nets.csv`.
+pub fn is_nets(source: &Source) -> bool {
+    NETS.fits(source)
 }
 
 /// Writes `results.csv`.

@@ -47,6 +47,9 @@ pub(super) struct RuleArguments {
     /// The width of every track
     #[arg(long, value_name = "LENGTH", value_parser = size, allow_hyphen_values = true)]
     trace_width: Option<f64>,
+    /// The narrowest that a track may neck down to [default: the board's minimum, or half the width]
+    #[arg(long, value_name = "LENGTH", value_parser = size)]
+    min_width: Option<f64>,
     /// The least gap between nets
     #[arg(long, value_name = "LENGTH", value_parser = size, allow_hyphen_values = true)]
     clearance: Option<f64>,
@@ -62,6 +65,7 @@ impl RuleArguments {
     pub fn rules(&self) -> Rules {
         Rules {
             trace_width_mm: self.trace_width,
+            min_width_mm: self.min_width,
             clearance_mm: self.clearance,
             via_mm: self.via,
             edge_clearance_mm: self.edge_clearance,
@@ -144,10 +148,17 @@ impl RoutingArguments {
         }
     }
 
+    pub fn threads(&self) -> usize {
+        match self.threads {
+            Some(threads @ 1..) => threads.into(),
+            _ => std::thread::available_parallelism().map_or(1, usize::from),
+        }
+    }
+
     /// Sizes the pool that all work runs on. The calling thread is one of its threads, so a run on
     /// one thread starts none.
     pub fn start_threads(&self) -> Result<()> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0).into());
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads());
         pool.use_current_thread()
             .build_global()
             .map_err(|error| Error::usage(format_args!("cannot start the threads: {error}")))

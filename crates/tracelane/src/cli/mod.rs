@@ -1,13 +1,16 @@
 //! The command line, a module for each command. It is public only so that the binary can call it.
 
 mod arguments;
+mod batch;
 mod check;
+mod compare;
 mod console;
 mod freerouting;
 mod maze;
 mod path;
 mod route;
 mod summary;
+mod view;
 mod watch;
 
 use std::process::ExitCode;
@@ -47,6 +50,9 @@ struct Cli {
 enum Command {
     Route(route::Route),
     Check(check::Check),
+    Batch(batch::Batch),
+    Compare(compare::Compare),
+    View(view::View),
     Maze(maze::Maze),
     Path(path::Path),
     /// Print completions for a shell
@@ -96,6 +102,9 @@ fn run(command: Command, console: Console) -> Result<Exit> {
     match command {
         Command::Route(route) => route.run(console),
         Command::Check(check) => check.run(console),
+        Command::Batch(batch) => batch.run(console),
+        Command::Compare(compare) => compare.run(console),
+        Command::View(view) => view.run(console),
         Command::Maze(maze) => maze.run(console),
         Command::Path(path) => path.run(console),
         Command::Completions { shell } => {

@@ -80,9 +80,7 @@ pub(super) fn of_route(layout: &Layout, files: &[String]) -> String {
     });
     lines.list("fault", faults, MOST_ASIDES);
     lines.list("open", report.opens.iter(), MOST_OPENS);
-    if !layout.board.pours.is_empty() {
-        lines.row("pours", "refill them in the design tool before its rule check");
-    }
+    lines.list("note", report.notes.iter(), usize::MAX);
     lines.finish(layout, files)
 }
 

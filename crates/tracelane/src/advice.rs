@@ -1,0 +1,57 @@
+//! What a designer should know about a run, beyond its figures.
+
+use tracelane_board::{Board, Kind, LayerSet, Rect, Routing, Shape};
+use tracelane_check::BoxIndex;
+use tracelane_formats::{list_some, pad_name};
+use tracelane_router::{Cause, Options, Outcome};
+
+pub(crate) fn notes(board: &Board, settings: &Options, outcome: &Outcome) -> Vec<String> {
+    if board.technology.is_some() {
+        return Vec::new();
+    }
+    let is_walled_in = outcome.open.iter().any(|open| matches!(open.cause, Cause::WalledIn { .. }));
+    let notes = [
+        tracks_on_planes(board, &outcome.routing).filter(|_| settings.layers.is_none()),
+        vias_in_pads(board, &outcome.routing),
+        is_walled_in.then(|| {
+            "a pad that is walled in may be reached with a narrower neck: see --min-width"
+                .to_owned()
+        }),
+        (!board.pours.is_empty())
+            .then(|| "refill the pours in the design tool before its rule check".to_owned()),
+    ];
+    notes.into_iter().flatten().collect()
+}
+
+fn tracks_on_planes(board: &Board, routing: &Routing) -> Option<String> {
+    let used: LayerSet = routing.tracks.iter().map(|track| track.layer).collect();
+    let planes =
+        used.iter().map(|layer| &board.layers[layer.index()]).filter(|layer| layer.is_plane);
+    let names: Vec<&str> = planes.map(|layer| layer.name.as_str()).collect();
+    (!names.is_empty()).then(|| format!("tracks were laid on power layer {}, as nothing else would finish their nets; --layers forbids that", names.join(" and ")))
+}
+
+fn vias_in_pads(board: &Board, routing: &Routing) -> Option<String> {
+    let holes = BoxIndex::new(
+        routing
+            .vias
+            .iter()
+            .map(|via| Rect::at(via.at).grown(board.rules.via_style(via.style).drill / 2)),
+    );
+    let is_drilled = |shape: &Shape| {
+        holes.any(shape.bounds(), |place| {
+            let via = &routing.vias[place];
+            shape.gap_to_point(via.at) < (board.rules.via_style(via.style).drill / 2) as f64
+        })
+    };
+    let surface = board.pads.iter().zip(0..).filter(|(pad, _)| pad.kind() == Kind::SurfacePad);
+    let drilled = surface.filter(|(pad, _)| pad.shapes.iter().any(|(_, shape)| is_drilled(shape)));
+    let names: Vec<String> =
+        drilled.map(|(_, id)| pad_name(board, tracelane_board::PadId(id))).collect();
+    (!names.is_empty()).then(|| {
+        format!(
+            "a via is drilled in surface pad {}, where it may draw solder away",
+            list_some(&names, 5)
+        )
+    })
+}

@@ -1,0 +1,151 @@
+//! Which files a batch routes, and what their results are called.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use tracelane_formats::Source;
+use tracelane_formats::sheet::{netlist, results, traces};
+use walkdir::{DirEntry, WalkDir};
+use wildmatch::WildMatch;
+
+use crate::cli::Console;
+use crate::error::{Error, Result};
+use crate::files::{Format, has_extension};
+
+pub(super) struct Job {
+    pub path: PathBuf,
+    /// Its path below the folder that all inputs share, with `/` on every system.
+    pub name: String,
+    /// What the names of its outputs begin with.
+    pub stem: String,
+}
+
+/// One of several equal shares of the jobs.
+#[derive(Clone, Copy)]
+pub(super) struct Shard {
+    place: usize,
+    count: usize,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
+        match text.split_once('/').map(|(place, count)| (place.parse(), count.parse())) {
+            Some((Ok(place), Ok(count))) if (1..=count).contains(&place) => {
+                Ok(Self { place, count })
+            }
+            _ => Err("write I/N with I from 1 to N, as in 2/4"),
+        }
+    }
+}
+
+impl Shard {
+    pub fn share(self, jobs: &[Job]) -> impl Iterator<Item = &Job> {
+        jobs.iter().skip(self.place - 1).step_by(self.count)
+    }
+}
+
+/// The designs in `paths`, in the order of their names.
+pub(super) fn find(
+    paths: &[PathBuf],
+    out_dir: &Path,
+    excluded: &[String],
+    console: Console,
+) -> Result<Vec<Job>> {
+    let roots = paths.iter().map(|path| resolved(path)).collect::<Result<Vec<_>>>()?;
+    let folders = || {
+        roots.iter().map(|root| if root.is_dir() { root } else { root.parent().unwrap_or(root) })
+    };
+    let first = folders().next().unwrap_or(Path::new(""));
+    let shared = first
+        .ancestors()
+        .find(|shared| folders().all(|folder| folder.starts_with(shared)))
+        .unwrap_or(Path::new(""));
+    let out_dir = out_dir.canonicalize().ok();
+    let excluded: Vec<WildMatch> = excluded.iter().map(|pattern| WildMatch::new(pattern)).collect();
+
+    let mut found = BTreeMap::new();
+    for (path, root) in paths.iter().zip(&roots) {
+        let is_output_folder = |entry: &DirEntry| {
+            entry.file_type().is_dir() && entry.path().canonicalize().ok() == out_dir
+        };
+        let is_wanted = |entry: &DirEntry| {
+            entry.depth() == 0 || !(is_output_folder(entry) || is_by_product(entry))
+        };
+        for entry in WalkDir::new(path).follow_links(true).into_iter().filter_entry(is_wanted) {
+            let Ok(entry) = entry.inspect_err(|error| console.warn(error)) else { continue };
+            let within = root.join(entry.path().strip_prefix(path).unwrap_or(entry.path()));
+            let parts = within
+                .strip_prefix(shared)
+                .unwrap_or(&within)
+                .iter()
+                .map(|part| part.to_string_lossy());
+            let name = parts.collect::<Vec<_>>().join("/");
+            let is_job = !entry.file_type().is_dir()
+                && !excluded.iter().any(|pattern| pattern.matches(&name));
+            if is_job && (entry.depth() == 0 || is_design(&entry, console)) {
+                found.insert(name, entry.into_path());
+            }
+        }
+    }
+    if found.is_empty() {
+        return Err(Error::usage("there is no .kicad_pcb, .dsn, .def or netlist .csv to route"));
+    }
+
+    // `a.dsn` and `a.csv` would share `a.routed.svg`, so they keep their extensions.
+    let stem = |name: &str| name.rsplit_once('.').map_or(name, |(stem, _)| stem).to_owned();
+    let mut uses = HashMap::new();
+    found.keys().for_each(|name| *uses.entry(stem(name).to_lowercase()).or_insert(0) += 1);
+    let job = |(name, path): (String, PathBuf)| {
+        let is_shared =
+            uses[&stem(&name).to_lowercase()] > 1 || uses.contains_key(&name.to_lowercase());
+        Job { path, stem: if is_shared { name.clone() } else { stem(&name) }, name }
+    };
+    Ok(found.into_iter().map(job).collect())
+}
+
+/// The absolute form of `path`. A link to a file keeps its own name.
+fn resolved(path: &Path) -> Result<PathBuf> {
+    let unreadable = |error| Error::about(path, format!("cannot read it: {error}"));
+    match path.file_name() {
+        Some(name) if !path.metadata().map_err(unreadable)?.is_dir() => {
+            Ok(crate::files::folder_of(path).canonicalize().map_err(unreadable)?.join(name))
+        }
+        _ => path.canonicalize().map_err(unreadable),
+    }
+}
+
+/// Hidden files, earlier outputs, and KiCad's own copies of a board.
+fn is_by_product(entry: &DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    name.starts_with('.')
+        || name.starts_with("_autosave-")
+        || name.ends_with("-backups")
+        || name.contains(".routed.")
+}
+
+fn is_design(entry: &DirEntry, console: Console) -> bool {
+    let path = entry.path();
+    if !entry.file_type().is_file()
+        || !Format::INPUTS.iter().any(|format| has_extension(path, format.extension()))
+    {
+        return false;
+    }
+    // A file that cannot be read is a job too: its error belongs in the results.
+    let Some(Ok(table)) = has_extension(path, "csv").then(|| Source::open(path)) else {
+        return true;
+    };
+    if traces::is_traces(&table) || results::is_results(&table) || results::is_nets(&table) {
+        return false;
+    }
+    let is_other = netlist::is_other_table(&table);
+    if is_other {
+        console.warn(format_args!(
+            "{}: skipped, since it has no column `net`, `x` or `y`",
+            path.display()
+        ));
+    }
+    !is_other
+}

@@ -1,0 +1,57 @@
+//! `tracelane view`.
+
+mod live;
+mod probe;
+mod server;
+
+use std::time::Instant;
+
+use clap::Args;
+use serde_json::json;
+
+use super::arguments::{Input, RoutingArguments};
+use super::{Console, Exit};
+use crate::error::Result;
+use live::Live;
+use server::Site;
+
+const EXAMPLES: &str = "\
+Examples:
+  tracelane view board.kicad_pcb
+  tracelane view scene.csv --port 8080";
+
+/// Watch a board being routed, and explore it, in a browser
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct View {
+    #[command(flatten)]
+    input: Input,
+    /// The port on 127.0.0.1 [default: a free one]
+    #[arg(long, value_name = "N", help_heading = "Output")]
+    port: Option<u16>,
+    #[command(flatten)]
+    routing: RoutingArguments,
+}
+
+impl View {
+    /// Serves until the process is ended.
+    pub fn run(self, console: Console) -> Result<Exit> {
+        self.routing.start_threads()?;
+        let design = self.input.read(&self.routing.rules.rules(), console)?;
+        let options = self.routing.options();
+        // A scene with no nets is there to be probed.
+        let start = design.has_nets().then(|| design.prepared(&options)).transpose()?;
+        let board = start.as_ref().map_or(&design.board, |(board, _)| board);
+        let live = Live::new(board, Instant::now(), self.routing.time_limit);
+        let site = Site::bind(self.port.unwrap_or(0), board, design.warnings(), &live)?;
+        let url = site.url();
+        Console { quiet: false, ..console }.result(&json!({ "url": url }), || {
+            format!("Open {url} in a browser; Ctrl-C ends this.")
+        })?;
+        std::thread::scope(|scope| {
+            scope.spawn(|| site.serve());
+            live.finish(&design.route_observed(&options, &live).unwrap_or_else(|_| design.check()));
+        });
+        Ok(Exit::Clean)
+    }
+}
