@@ -66,6 +66,12 @@ pub trait Lane {
     fn end_cost(&self, _side: usize, _ray: Point) -> f64 {
         0.0
     }
+
+    /// Points near the first (0) or last (1) point through which lines are worth trying too, for a
+    /// path that comes from `towards`.
+    fn waypoints(&self, _side: usize, _towards: Point) -> Vec<Point> {
+        Vec::new()
+    }
 }
 
 impl Style {
@@ -244,7 +250,10 @@ struct Hop {
 struct LineSearch<'a, L> {
     style: &'a Style,
     lane: &'a L,
-    path: &'a [Point],
+    /// The old path's corners, with the lane's waypoints next to its ends.
+    path: Vec<Point>,
+    /// For each that is a corner of the old path, the one that follows it there.
+    successors: Vec<Option<usize>>,
     ceiling: f64,
     hops: Vec<Hop>,
     queue: BinaryHeap<(Reverse<u64>, usize)>,
@@ -254,12 +263,22 @@ struct LineSearch<'a, L> {
 }
 
 impl<'a, L: Lane> LineSearch<'a, L> {
-    fn new(style: &'a Style, lane: &'a L, path: &'a [Point], ceiling: f64) -> Self {
+    fn new(style: &'a Style, lane: &'a L, old: &[Point], ceiling: f64) -> Self {
+        let last = old.len() - 1;
+        let (first_aids, last_aids) = (lane.waypoints(0, old[1]), lane.waypoints(1, old[last - 1]));
+        let path = [&old[..1], &first_aids, &old[1..last], &last_aids, &old[last..]].concat();
+        let place = |corner: usize| match corner {
+            0 => 0,
+            _ if corner == last => path.len() - 1,
+            _ => corner + first_aids.len(),
+        };
+        let mut successors = vec![None; path.len()];
+        (0..last).for_each(|corner| successors[place(corner)] = Some(place(corner + 1)));
         let settled = vec![[[false; 2]; 8]; path.len()];
         Self {
             style,
             lane,
-            path,
+            path, successors,
             ceiling,
             hops: Vec::new(),
             queue: BinaryHeap::new(),
@@ -387,24 +406,22 @@ impl<'a, L: Lane> LineSearch<'a, L> {
         let (at, heading) = (self.path[hop.corner], COMPASS[hop.direction]);
         let mut cost = hop.cost
             + if at == hop.entry { 0.0 } else { style.segment_cost(self.lane, hop.entry, at) };
-        let Some(&next) = self.path.get(hop.corner + 1) else {
-            return self.finish(
-                index,
-                None,
-                cost + self.lane.end_cost(1, Point::default() - heading),
-            );
-        };
+        if hop.corner == last {
+            return self.finish(index, None, cost + self.lane.end_cost(1, Point::default() - heading));
+        }
+        let Some(successor) = self.successors[hop.corner] else { return };
+        let next = self.path[successor];
         if at == hop.entry && heading.dot(next - at) < 0.9 * heading.length() * at.distance(next) {
             return;
         }
         cost += style.segment_cost(self.lane, at, next);
         cost += if at == hop.entry { 0.0 } else { style.turn_cost(heading, next - at) };
-        if hop.corner + 1 == last {
+        if successor == last {
             return self.finish(index, Some(at), cost + self.lane.end_cost(1, at - next));
         }
         for direction in style.directions() {
             let turn = style.turn_cost(next - at, COMPASS[direction]).max(style.corner);
-            self.offer(hop.corner + 1, direction, next, cost + turn, Some(index), Some(at));
+            self.offer(successor, direction, next, cost + turn, Some(index), Some(at));
         }
     }
 

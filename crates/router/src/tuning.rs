@@ -132,6 +132,7 @@ pub(crate) const POUR_ROUNDS: u32 = 10;
 pub(crate) const TRUSTING_ROUNDS: u32 = 5;
 pub(crate) const LARGE_NET: usize = 100;
 pub(crate) const WALLED_SEARCH_BUDGET: u64 = 400_000;
+pub(crate) const SHORTEST_BEAD: f64 = 4.0;
 pub(crate) const TIDY_ROUNDS: usize = 4;
 pub(crate) const TINY_SEGMENT: f64 = 0.6;
 pub(crate) const ACUTE_BRANCH: f64 = 2.0;

@@ -1,12 +1,12 @@
 //! Makes necks as short and as wide as their surroundings allow.
 
-use tracelane_board::{Nm, Point};
+use tracelane_board::{NetClass, Nm, Point};
 
 use crate::engine::Job;
 use crate::pcb::fabric::Pcb;
-use crate::pcb::route::{Corner, Route};
+use crate::pcb::route::{Corner, Route, Wire};
 use crate::pcb::space::Manners;
-use crate::tuning::NECK_WIDTH_STEP;
+use crate::tuning::{NECK_WIDTH_STEP, SHORTEST_BEAD};
 
 /// The net's route with its necks widened, if it has any.
 pub(crate) fn widened(pcb: &Pcb, job: Job) -> Option<Route> {
@@ -59,6 +59,28 @@ pub(crate) fn widened(pcb: &Pcb, job: Job) -> Option<Route> {
         }
         wire.corners = corners;
         wire.simplify();
+        smooth_beads(wire, class);
     }
     Some(route)
+}
+
+/// Narrows each short stretch at full width between two necks, which would look like a bead.
+pub(super) fn smooth_beads(wire: &mut Wire, class: &NetClass) {
+    let mut neck_before: Option<usize> = None;
+    for index in 1..wire.corners.len() {
+        let (from, to) = (wire.corners[index - 1], wire.corners[index]);
+        let full = class.width_on(to.layer);
+        if from.layer != to.layer {
+            neck_before = None;
+        } else if to.width < full
+            && let Some(before) = neck_before.replace(index)
+        {
+            let length: f64 = wire.corners[before..index].windows(2).map(|pair| pair[0].at.distance(pair[1].at)).sum();
+            let width = wire.corners[before].width.max(to.width);
+            if length < SHORTEST_BEAD * full as f64 {
+                wire.corners[before + 1..index].iter_mut().for_each(|corner| corner.width = width);
+            }
+        }
+    }
+    wire.simplify();
 }

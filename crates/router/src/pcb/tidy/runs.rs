@@ -4,7 +4,6 @@ use tracelane_board::{LayerId, Nm, Point, Rect};
 use tracelane_gridless::{Bearings, Lane, Style};
 
 use crate::Angles;
-use crate::engine::Job;
 use crate::pcb::fabric::Pcb;
 use crate::pcb::net::{Face, NetJob};
 use crate::pcb::route::{Corner, End, Route, Wire};
@@ -58,8 +57,7 @@ pub(super) struct Sketch<'a> {
 }
 
 impl<'a> Sketch<'a> {
-    pub fn new(pcb: &'a Pcb<'a>, job: Job) -> Self {
-        let route = &pcb.routes[job];
+    pub fn new(pcb: &'a Pcb<'a>, job: &'a NetJob, route: &'a Route) -> Self {
         let mut runs: Vec<Run> = Vec::new();
         for (index, wire) in route.wires.iter().enumerate() {
             let run = |points, Corner { layer, width, .. }| Run {
@@ -83,7 +81,7 @@ impl<'a> Sketch<'a> {
             }
             runs.push(open);
         }
-        let joints = joints(&pcb.jobs[job], route, &mut runs);
+        let joints = joints(job, route, &mut runs);
         let bearings = match pcb.options.angles {
             Angles::Diagonal => Bearings::Diagonal,
             Angles::Square => Bearings::Square,
@@ -95,7 +93,6 @@ impl<'a> Sketch<'a> {
             corner: pitch * tuning::tidy_corner(),
             tiny: pitch * tuning::TINY_SEGMENT,
         };
-        let job = &pcb.jobs[job];
         let mut tracks = job
             .pieces(pcb.board, route)
             .map(|(_, piece)| piece)
@@ -237,9 +234,17 @@ impl Lane for RunLane<'_> {
         let slanted = offset.x.abs().min(offset.y.abs()) * 8 > offset.x.abs().max(offset.y.abs());
         let leaves = |pad: &Rect| pad.contains(from) != pad.contains(to);
         let exit =
-            if slanted && self.pads.iter().flatten().any(leaves) { SLANTED_PAD_EXIT } else { 0.0 };
+            if slanted && self.pads.iter().flatten().any(leaves) { tuning::knob!("SLANT", 4) } else { 0.0 };
         sketch.pcb.tariff.track(sketch.runs[self.run].layer, offset) * self.factor
             + exit * sketch.style.corner
+    }
+
+    /// Just off the two sides of a pad that face the rest of the run.
+    fn waypoints(&self, side: usize, towards: Point) -> Vec<Point> {
+        let run = &self.sketch.runs[self.run];
+        let (Some(pad), Some(end)) = (self.pads[side], run.from_end(side, 0)) else { return Vec::new() };
+        let beyond = pad.grown(run.width / 2).nearest(end + (towards - end).scaled(1000.0));
+        vec![Point::new(beyond.x, end.y), Point::new(end.x, beyond.y)]
     }
 
     fn end_cost(&self, side: usize, ray: Point) -> f64 {
