@@ -23,21 +23,7 @@ pub fn route(
 ) -> Outcome {
     match &board.technology {
         Some(technology) => chip::route(board, technology, options, observer),
-        None => {
-            let t = std::time::Instant::now();
-            let o = pcb::route(board, options, observer);
-            if tuning::knob!("SIM", 0) > 0.0 {
-                let s = std::mem::take(&mut *tuning::SIM.lock().unwrap());
-                let t = t.elapsed().as_secs_f64();
-                eprintln!(
-                    "serial {:.2} x2 {:.2} x16 {:.2}",
-                    1.0 - s[0] / t,
-                    t / (t - s[0] + s[1]),
-                    t / (t - s[0] + s[2])
-                );
-            }
-            o
-        } //DBG
+        None => pcb::route(board, options, observer),
     }
 }
 

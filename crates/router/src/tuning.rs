@@ -1,10 +1,7 @@
 //! Every tuning constant of the engine and the board router, each with its reason.
-
-/// How many of `jobs` nets search the same frozen fabric. Larger batches keep more threads busy,
-/// but their nets cannot see each other's new routes.
-pub(crate) fn least_batch(jobs: usize) -> usize {
-    (jobs / knob!("BDIV", 8) as usize).clamp(knob!("BMIN", 2) as usize, 256)
-}
+//!
+//! A *pitch* is that of the home grid. Values were chosen by routing open-hardware boards; the
+//! method is in `docs/performance.md`.
 
 use tracelane_board::{MM, Nm, UM};
 
@@ -12,35 +9,93 @@ use crate::engine::Terms;
 use crate::pcb::{Manners, Plan, Regime};
 use crate::{Axis, Effort};
 
-macro_rules! knob {
-    ($name:literal, $default:expr) => {{
-        static VALUE: std::sync::LazyLock<f64> = std::sync::LazyLock::new(|| {
-            std::env::var($name).ok().and_then(|v| v.parse().ok()).unwrap_or($default as f64)
-        });
-        *VALUE
-    }};
-}
-pub(crate) use knob;
-pub(crate) static SIM: std::sync::Mutex<[f64; 3]> = std::sync::Mutex::new([0.0; 3]); //DBG
+// The schedule.
 
+/// The fewest of `jobs` nets that search the same frozen fabric. Larger batches keep more threads
+/// busy, but their nets cannot see each other's new routes, which costs vias.
+pub(crate) fn least_batch(jobs: usize) -> usize {
+    (jobs / 8).clamp(2, 256)
+}
+
+/// A batch grows until it weighs this many times its first net, or is this many times its least.
+pub(crate) const BATCH_BALANCE: usize = 4;
+/// Tidied routes rarely hit one another, so their batches are this many times as large.
+pub(crate) const TIDYING_BATCHES: usize = 3;
+
+// The grid.
+
+/// Two nodes to a track and its gap lose nothing between straight tracks, and 6% between diagonals.
 pub(crate) const NODES_PER_TRACK: Nm = 2;
+/// Added to a track and its gap, so that tracks packed side by side are clear beyond doubt.
 pub(crate) const PITCH_SPARE: Nm = 200;
+/// Finer grids are no use on a board; on coarser ones a tile outgrows single precision.
 pub(crate) const PITCH_RANGE: (Nm, Nm) = (10 * UM, 450 * UM);
-pub(crate) const FINEST_LEVEL: u8 = 3;
+/// Level 0 has twice the home pitch. Most nets finish on it, for a quarter of the work.
 pub(crate) const HOME_LEVEL: u8 = 1;
+/// A quarter of the home pitch.
+pub(crate) const FINEST_LEVEL: u8 = 3;
+/// Keeps the spatial index of a vast board to some 50 MB.
 pub(crate) const MOST_BINS: usize = 1 << 20;
+/// Cached tiles, of 3.5 kB each, that all nets share.
 pub(crate) const MOST_SHARED_TILES: usize = 1 << 16;
+/// Cached tiles that are one net's own, and so are used less often.
 pub(crate) const MOST_OWN_TILES: usize = 1 << 13;
-pub(crate) const VIA_TO_OWN_PAD: Nm = 100 * UM;
+/// In steps: how far a node may be nudged. Half a step reaches any line.
 pub(crate) const TRACK_NUDGE: f64 = 0.55;
+/// In steps: half a diagonal reaches any point, such as the one between four balls of a grid array.
 pub(crate) const VIA_NUDGE: f64 = 0.72;
+/// In steps: how far past the limit a node is nudged, so that steps round a corner do not clip it.
 pub(crate) const NUDGE_MARGIN: f64 = 1.0 / 16.0;
+/// In steps: the longest stub from a node to copper that lies off the grid.
 pub(crate) const STUB_REACH: f64 = 0.8;
-pub(crate) const UNITS_PER_PITCH: f64 = 64.0;
-pub(crate) const BUCKET_SHIFT: u32 = 3;
-pub(crate) const HIGHEST_TOLL: f32 = 40_000.0;
+/// In tracks and gaps: a pad is fine-pitch if another is this near its centre.
+pub(crate) const FINE_PITCH: f64 = 1.25;
+/// In tracks and gaps: a runway's length past its pad. Shorter ones leave 0.4 mm parts unfinished.
+pub(crate) const RUNWAY_LENGTH: f64 = 3.0;
+/// Room for solder mask between a via and a pad of its own net.
+pub(crate) const VIA_TO_OWN_PAD: Nm = 100 * UM;
+
+// What copper costs.
+
+/// In pitches: 9 mm at common rules, at which both length and vias come out below designers'.
+pub(crate) const VIA_COST: f64 = 40.0;
+/// A via to a pour costs this share of another, so that each pad gets a short way to its plane.
+pub(crate) const STITCH_SHARE: f64 = 0.25;
+/// In lanes a via costs this share, since every turn needs one.
+pub(crate) const LANE_VIA_SHARE: f64 = 0.4;
+/// In pitches: a 45-degree corner on the grid. Enough to break ties; tidying does the rest.
+pub(crate) const CORNER_COST: f64 = 0.4;
+/// The factor on the length of a neck, which keeps it short.
 pub(crate) const NECK_FACTOR: f64 = 6.0;
-pub(crate) const AGAINST_PREFERENCE: f64 = 2.0;
+/// The factor on length on a layer that is not preferred.
+pub(crate) const OFF_LAYER_FACTOR: f64 = 2.0;
+/// The factor on length across a layer's direction. Above 2, a staircase does not pay either.
+pub(crate) const CROSSWISE_FACTOR: f64 = 2.5;
+
+// The search. Tolls are sixteenths of a step's length.
+
+/// Whole cost units to a pitch.
+pub(crate) const UNITS_PER_PITCH: f64 = 64.0;
+/// Costs within an eighth of a pitch share a bucket.
+pub(crate) const BUCKET_SHIFT: u32 = 3;
+/// The weight on the estimate. At 1.5, crowded boards stop finishing.
+pub(crate) const GREED: f32 = 1.25;
+/// Added to that once a search has flooded from both ends.
+pub(crate) const FLOOD_GREED: f32 = 0.4;
+/// Keeps tracks on plain nodes where there is room.
+pub(crate) const NUDGED_TOLL: f32 = 4.0;
+/// Keeps a path's cost within 32 bits.
+pub(crate) const HIGHEST_TOLL: f32 = 40_000.0;
+/// In pitches: the length of track whose tolls a via pays.
+pub(crate) const VIA_TOLL_LENGTH: f64 = 4.0;
+/// The share of its length that a connection's window grows by, beyond the margin.
+pub(crate) const WINDOW_SHARE: f64 = 0.2;
+/// Expansions on the home grid before a search starts again from its other end, and then before
+/// it returns to the first with no limit.
+pub(crate) const TURN_BUDGETS: [u64; 2] = [10_000, 30_000];
+/// Expansions after which a search among walls is given up, on all but the coarsest grid.
+pub(crate) const WALLED_SEARCH_BUDGET: u64 = 400_000;
+/// What is tried, in order, when there is no path at all.
 pub(crate) const LAST_RESORTS: [Plan; 6] = [
     Plan { level: 1, neck: 0, manners: Manners::Kept },
     Plan { level: 2, neck: 0, manners: Manners::Kept },
@@ -49,119 +104,131 @@ pub(crate) const LAST_RESORTS: [Plan; 6] = [
     Plan { level: 3, neck: 2, manners: Manners::Bent },
     Plan { level: 3, neck: 2, manners: Manners::Waived },
 ];
-pub(crate) fn via_cost(pitch: Nm) -> Nm {
-    (knob!("VIA", 40) * (225_000.0 / pitch as f64).powf(knob!("VEXP", 0)) * pitch as f64) as Nm
-}
-pub(crate) fn corner_cost() -> f64 {
-    knob!("CORNER", 0.4)
-}
-pub(crate) fn history_step() -> f32 {
-    knob!("HIST", 6) as f32
-}
-pub(crate) fn history_radius() -> f64 {
-    knob!("HRAD", 1.6)
-}
-pub(crate) fn nudged_toll() -> f32 {
-    knob!("NUDGED", 4) as f32
-}
-pub(crate) fn via_toll_pitches() -> f64 {
-    knob!("VTOLL", 4)
-}
-pub(crate) fn search_budget(turns: u32, level: u8) -> u64 {
-    match turns {
-        0 => (knob!("FIRST", 10000) as u64) << (2 * level) >> 2,
-        1 => (knob!("SECOND", 30000) as u64) << (2 * level) >> 2,
-        _ => u64::MAX,
+/// Among walls, failure is common and says little, so only this many of those are tried.
+pub(crate) const RESORTS_AMONG_WALLS: usize = 3;
+
+// Negotiation.
+
+/// The toll for each past conflict at a place.
+pub(crate) const HISTORY_TOLL: f32 = 6.0;
+/// A neck pays this share of that. Without it, two tracks that must both narrow never start to.
+pub(crate) const NECK_HISTORY_SHARE: f32 = 0.3;
+/// In pitches: how far round a conflict its history spreads.
+pub(crate) const HISTORY_RADIUS: f64 = 1.6;
+/// The share of the price that the slightest overlap pays. The rest grows with its depth, so that
+/// neighbours shove each other aside a little at a time.
+pub(crate) const LEAST_OVERLAP: f32 = 0.3;
+/// The price at which a net's wish shows who is in its way.
+pub(crate) const EXPLAINING_PRICE: f32 = 8.0;
+/// Crossings per connection and layer, above which free routing wastes its budget.
+const TANGLED: f64 = 3.5;
+
+/// The attempts to make at a board, for as long as connections stay open.
+pub(crate) fn regimes(effort: Effort, tangle: f64) -> Vec<Regime> {
+    let [lanes, crossed] = [Axis::Horizontal, Axis::Vertical].map(Regime::Lanes);
+    match (effort, tangle > TANGLED) {
+        (Effort::Fast, false) => vec![Regime::Free],
+        (Effort::Fast | Effort::Normal, true) => vec![lanes],
+        (Effort::Normal, false) => vec![Regime::Free, lanes],
+        (Effort::Max, false) => vec![Regime::Free, lanes, crossed],
+        (Effort::Max, true) => vec![lanes, crossed],
     }
 }
-pub(crate) fn cut_after(rip_ups: u32, level: u8) -> Nm {
-    if level > 1 {
-        knob!("FCUT", 24) as Nm
-    } else {
-        (knob!("CUT", 60) + knob!("CGROW", 4) * f64::from(rip_ups)) as Nm
-    }
-}
-pub(crate) fn window_share() -> f64 {
-    knob!("WSHARE", 0.2)
-}
-pub(crate) fn greed() -> f32 {
-    knob!("GREED", 1.25) as f32
-}
-pub(crate) fn margin_after(rip_ups: u32, level: u8) -> Nm {
-    if level > 1 {
-        knob!("FMARGIN", 24) as Nm
-    } else {
-        (knob!("MARGIN", 24) + knob!("MGROW", 3) * f64::from(rip_ups)) as Nm
-    }
-}
-pub(crate) fn plan_after(rip_ups: u32, regime: Regime) -> Plan {
-    let late = rip_ups;
-    let rip_ups = if regime == Regime::Free {
-        rip_ups
-    } else {
-        rip_ups.saturating_sub(knob!("DELAY", 8) as u32)
+
+/// A low first price and slow growth save vias; large boards cannot afford as many rounds.
+pub(crate) fn terms(effort: Effort, regime: Regime, connections: usize) -> Terms {
+    let (quarters, patience, haste) = match effort {
+        Effort::Fast => (1, 15, 2.0),
+        Effort::Normal => (4, 40, 1.0),
+        Effort::Max => (20, 120, 0.6),
     };
-    let past = |count: f64| u8::from(f64::from(rip_ups) >= count);
-    Plan {
-        level: past(knob!("L0", 6))
-            + u8::from(late % knob!("CYCLE", 3) as u32 != 0)
-                * (past(knob!("L1", 16)) + past(knob!("L2", 40))),
-        neck: u8::from(f64::from(late) >= knob!("N1", 8)) + past(knob!("N2", 16)),
-        manners: if past(knob!("EDGE", 12)) == 1 { Manners::Bent } else { Manners::Kept },
-    }
-}
-pub(crate) fn jitter(seed: u64, job: u64) -> i64 {
-    if seed == 0 {
-        return 64;
-    }
-    48 + ((seed.wrapping_mul(0x9E37_79B9_7F4A_7C15) ^ job).wrapping_mul(0xBF58_476D_1CE4_E5B9)
-        >> 59) as i64
-}
-pub(crate) fn terms(_effort: Effort, regime: Regime, connections: usize) -> Terms {
+    let (first_price, budget) = match regime {
+        Regime::Free => (3.0, 25_000_000 + 20_000 * connections as u64),
+        Regime::Lanes(_) => (4.5, 100_000_000 + 50_000 * connections as u64),
+    };
+    let for_size = (connections.saturating_sub(1000) as f32 / 2000.0).min(0.7);
     Terms {
-        first_price: (knob!("P0", 3) * if regime == Regime::Free { 1.0 } else { 1.5 }) as f32,
-        price_growth: knob!("PG", 1.3) as f32
-            + (connections.saturating_sub(1000) as f32 / 2000.0).min(0.7),
-        highest_price: knob!("PMAX", 80) as f32,
-        patience: knob!("PATIENCE", 40) as u32,
-        budget: (knob!("BUDGET", 200) * 1e6) as u64,
+        first_price: first_price * haste,
+        price_growth: 1.0 + (0.3 + for_size) * haste,
+        highest_price: 80.0,
+        patience,
+        budget: budget * quarters / 4,
     }
 }
-pub(crate) const STITCH_SHARE: f64 = 0.25;
+
+/// How hard a net tries after so many rip-ups. Lanes pack well on a coarse grid, so stay longer.
+pub(crate) fn plan_after(rip_ups: u32, regime: Regime) -> Plan {
+    let paced = if regime == Regime::Free { rip_ups } else { rip_ups.saturating_sub(8) };
+    let past = |count: u32| u8::from(paced >= count);
+    // Fine grids make small repairs, so every third turn goes back for a large one.
+    let finer = if rip_ups.is_multiple_of(3) { 0 } else { past(16) + past(40) };
+    Plan {
+        level: past(6) + finer,
+        neck: u8::from(rip_ups >= 8) + past(16),
+        manners: if paced >= 12 { Manners::Bent } else { Manners::Kept },
+    }
+}
+
+/// In pitches: how much of a wire is cut out each way from a conflict. Less costs vias.
+pub(crate) fn cut_after(rip_ups: u32, level: u8) -> Nm {
+    if level > HOME_LEVEL { 24 } else { 60 + 4 * Nm::from(rip_ups) }
+}
+
+/// In pitches: how far past its two ends a search looks at first.
+pub(crate) fn margin_after(rip_ups: u32, level: u8) -> Nm {
+    if level > HOME_LEVEL { 24 } else { 24 + 3 * Nm::from(rip_ups) }
+}
+
+// Pours.
+
+/// The most times that the fill is worked out and mended.
 pub(crate) const POUR_ROUNDS: u32 = 10;
+/// After this many, a net that is still being cut relies on tracks and true planes alone.
 pub(crate) const TRUSTING_ROUNDS: u32 = 5;
+
+// Polishing.
+
+/// A second pass saves 2% of the vias for a fifth more time.
+pub(crate) fn polish_passes(effort: Effort) -> usize {
+    match effort {
+        Effort::Fast => 0,
+        Effort::Normal => 1,
+        Effort::Max => 3,
+    }
+}
+
+/// The weight on the estimate, when only a better path is of interest.
+pub(crate) const POLISH_GREED: f32 = 1.13;
+/// Expansions after which a wire is left as it is.
+pub(crate) const POLISH_BUDGET: u64 = 20_000;
+/// In wires. Each try costs time in proportion to the net, so larger nets only try their worst.
 pub(crate) const LARGE_NET: usize = 100;
-pub(crate) const WALLED_SEARCH_BUDGET: u64 = 400_000;
-pub(crate) const SHORTEST_BEAD: f64 = 4.0;
-pub(crate) const TIDY_ROUNDS: usize = 4;
-pub(crate) const TINY_SEGMENT: f64 = 0.6;
-pub(crate) const ACUTE_BRANCH: f64 = 2.0;
-pub(crate) const OVERLAID_BRANCH: f64 = 6.0;
-pub(crate) const SLANTED_PAD_EXIT: f64 = 1.5;
-pub(crate) const JOINT_TRIES: usize = 12;
-pub(crate) const OFF_CENTRE_FACTOR: f64 = 2.5;
-pub(crate) const OFF_CENTRE_SHARE: f64 = 0.25;
-pub(crate) const NECK_WIDTH_STEP: Nm = 10 * UM;
+/// The detour at full width that is better than a neck.
 pub(crate) const NECK_DETOUR: Nm = 30 * MM;
-pub(crate) fn tidy_corner() -> f64 {
-    knob!("TCORNER", 0.8)
-}
-pub(crate) fn least_gain() -> f64 {
-    knob!("GAIN", 1)
-}
-pub(crate) fn polish_greed() -> f32 {
-    knob!("PGREED", 1.13) as f32
-}
-pub(crate) fn regimes(_effort: Effort, fill: f64) -> Vec<Regime> {
-    let (lanes, crossed) = (Regime::Lanes(Axis::Horizontal), Regime::Lanes(Axis::Vertical));
-    if knob!("ONE", 0) == 1.0 {
-        return vec![Regime::Free];
-    }
-    if knob!("ONE", 0) == 2.0 {
-        return vec![lanes];
-    }
-    if knob!("ONE", 0) == 3.0 {
-        return vec![crossed];
-    }
-    if fill > knob!("CROWDED", 3.5) { vec![lanes, crossed] } else { vec![Regime::Free, lanes] }
-}
+
+// Tidying. Blemishes are priced in corners.
+
+/// Passes over all nets: the second uses the room that the first has made.
+pub(crate) const TIDY_PASSES: usize = 2;
+/// Within one net, the most turns of pulling runs and moving joints.
+pub(crate) const TIDY_ROUNDS: usize = 4;
+/// In pitches: the length that is worth adding to save a corner.
+pub(crate) const TIDY_CORNER: f64 = 0.8;
+/// In pitches: shorter segments look like mistakes.
+pub(crate) const TINY_SEGMENT: f64 = 0.6;
+/// A branch at less than a right angle to another traps etchant.
+pub(crate) const ACUTE_BRANCH: f64 = 2.0;
+/// A branch that lies on another is wasted copper.
+pub(crate) const OVERLAID_BRANCH: f64 = 6.0;
+/// Leaving a rectangular pad on the slant. Square exits cost 0.5% in length.
+pub(crate) const SLANTED_PAD_EXIT: f64 = 3.5;
+/// The most places for a joint that are tested exactly.
+pub(crate) const JOINT_TRIES: usize = 12;
+/// The factor on the distance from a track's end to its pad's centre: only a jog is worse.
+pub(crate) const OFF_CENTRE_FACTOR: f64 = 2.5;
+/// The most that distance may be, as a share of the pad's shorter side.
+pub(crate) const OFF_CENTRE_SHARE: f64 = 0.25;
+/// Necks get round widths.
+pub(crate) const NECK_WIDTH_STEP: Nm = 10 * UM;
+/// In track widths: the shortest stretch at full width between two necks.
+pub(crate) const SHORTEST_BEAD: f64 = 4.0;

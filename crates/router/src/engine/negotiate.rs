@@ -44,16 +44,7 @@ impl<F: Fabric> Engine<'_, F> {
             let replaced = self.play_round(&contested, price, round == 0);
             contested = self.still_contested(&contested);
             contested.sort_by_key(|&job| (rank[job], job));
-            if crate::tuning::knob!("DBG", 0) > 0.0 {
-                eprint!("{round}:{}/{:.1}M ", contested.len(), self.work() as f64 / 1e6);
-                if round as f64 == crate::tuning::knob!("DBG", 0) {
-                    for &j in &contested {
-                        for c in self.fabric.conflicts(j) {
-                            eprintln!("{j} r{} {:?}", self.rip_ups[j], c);
-                        }
-                    }
-                }
-            } //DBG
+
             match &mut best {
                 Some(best) if best.contested.len() <= contested.len() => {
                     for (job, route) in replaced {

@@ -10,7 +10,7 @@ use std::sync::{Mutex, PoisonError};
 use rayon::prelude::*;
 
 use super::{Fabric, Job, Turn, Worker};
-use crate::tuning::least_batch;
+use crate::tuning::{BATCH_BALANCE, TIDYING_BATCHES, least_batch};
 use crate::{Observer, Progress, Stage};
 
 /// A fabric, and the threads that work on it.
@@ -45,27 +45,7 @@ impl<'a, F: Fabric> Engine<'a, F> {
             let worker = &workers[rayon::current_thread_index().unwrap_or(0) % workers.len()];
             task(fabric, &mut worker.lock().unwrap_or_else(PoisonError::into_inner), input)
         };
-        if crate::tuning::knob!("SIM", 0) > 0.0 {
-            let mut ts = vec![];
-            let out = batch
-                .iter()
-                .map(|i| {
-                    let t = std::time::Instant::now();
-                    let r = run(i);
-                    ts.push(t.elapsed().as_secs_f64());
-                    r
-                })
-                .collect();
-            let mut s = crate::tuning::SIM.lock().unwrap();
-            for (k, n) in [1usize, 2, 16].into_iter().enumerate() {
-                let mut load = vec![0.0f64; n];
-                for t in &ts {
-                    *load.iter_mut().min_by(|a, b| a.total_cmp(b)).unwrap() += t;
-                }
-                s[k] += load.into_iter().fold(0.0, f64::max);
-            }
-            return out;
-        } //DBG
+
         let threads = workers.len().min(batch.len());
         if threads <= 1 {
             return batch.iter().map(run).collect();
@@ -86,15 +66,14 @@ impl<'a, F: Fabric> Engine<'a, F> {
     /// threads busy while one works on the first.
     pub(super) fn batch_size(&self, waiting: &VecDeque<Job>, jobs: usize) -> usize {
         let least = least_batch(jobs);
-        let mut wanted = waiting
-            .front()
-            .map_or(0, |&job| self.fabric.weight(job) * crate::tuning::knob!("BW", 4) as u64);
+        let mut wanted =
+            waiting.front().map_or(0, |&job| self.fabric.weight(job) * BATCH_BALANCE as u64);
         let fits = |job: &&Job| {
             let short = wanted > 0;
             wanted = wanted.saturating_sub(self.fabric.weight(**job));
             short
         };
-        let balanced = waiting.iter().take(4 * least).take_while(fits).count();
+        let balanced = waiting.iter().take(BATCH_BALANCE * least).take_while(fits).count();
         balanced.max(least).min(waiting.len())
     }
 
@@ -130,7 +109,7 @@ impl<'a, F: Fabric> Engine<'a, F> {
                 .drain(
                     ..self.batch_size(
                         &waiting,
-                        jobs.len() * if stage == Stage::Tidying { 3 } else { 1 },
+                        jobs.len() * if stage == Stage::Tidying { TIDYING_BATCHES } else { 1 },
                     ),
                 )
                 .collect();

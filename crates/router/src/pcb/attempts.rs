@@ -16,10 +16,7 @@ pub(super) fn negotiate_board(engine: &mut PcbEngine, order: &[Job]) {
     let pcb = &engine.fabric;
     let (board, options, pitch) = (pcb.board, pcb.options, pcb.grid.pitch);
     let mut best: Option<(usize, Vec<Route>)> = None;
-    if tuning::knob!("FILL", 0) > 0.0 {
-        eprint!("fill {:.3} ", tangle(pcb));
-        return;
-    } //DBG
+
     for (attempt, regime) in tuning::regimes(options.effort, tangle(pcb)).into_iter().enumerate() {
         if attempt > 0 {
             for &job in order {

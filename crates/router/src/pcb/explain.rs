@@ -9,6 +9,7 @@ use super::route::Route;
 use super::search::parts;
 use super::space::Fixed;
 use crate::engine::{Conflict, Fabric, Job, Turn};
+use crate::tuning::EXPLAINING_PRICE;
 use crate::{Cause, Neck, Open, Outcome};
 
 /// How many walls are named for a pad that is walled in.
@@ -29,7 +30,11 @@ pub(super) fn outcome(engine: &PcbEngine, islands: Option<Vec<Island>>) -> Outco
     let open = engine.in_parallel(&by_net, |pcb, worker, links| {
         let Some(job) = job_of(links[0].net) else { return Vec::new() };
         // The route that the net would take if it could overlap others shows who is in its way.
-        let wish = pcb.search(worker, job, Turn { price: Some(8.0), conflicts: &[], rip_ups: 0 });
+        let wish = pcb.search(
+            worker,
+            job,
+            Turn { price: Some(EXPLAINING_PRICE), conflicts: &[], rip_ups: 0 },
+        );
         let conflicts = pcb.conflicts_of(job, &wish);
         links.iter().map(|link| explain(pcb, job, link, &wish, &conflicts, stopped)).collect()
     });

@@ -164,7 +164,7 @@ impl Fabric for Pcb<'_> {
             plan: self.permitted(&self.jobs[job], plan),
             price: turn.price.map(|price| self.tariff.overlap_price(price, self.grid.pitch)),
             margin: tuning::margin_after(turn.rip_ups, plan.level) * self.grid.pitch,
-            greed: tuning::greed(),
+            greed: tuning::GREED,
             ceiling: None,
         };
         Grower::new(self, &self.jobs[job], worker).join_up(&mut route, quest);
@@ -202,7 +202,7 @@ impl Fabric for Pcb<'_> {
     }
 
     fn remember(&mut self, _: Job, conflicts: &[Conflict]) {
-        let radius = (self.grid.pitch as f64 * tuning::history_radius()) as Nm;
+        let radius = (self.grid.pitch as f64 * tuning::HISTORY_RADIUS) as Nm;
         for conflict in conflicts {
             let plane = if conflict.at_via { VIA_PLANE } else { conflict.layer.0 };
             self.history.add(plane, conflict.place, radius);

@@ -40,7 +40,7 @@ pub(crate) fn route(board: &Board, options: &Options, observer: &dyn Observer) -
         Strategy::Lee => engine.route_in_order(&order),
         Strategy::Negotiate => attempts::negotiate_board(&mut engine, &order),
     }
-    for _ in 0..tuning::knob!("POLISH", 1) as u32 {
+    for _ in 0..tuning::polish_passes(options.effort) {
         engine.apply_legal(&order, Stage::Tidying, polish::polished);
     }
     tidy_up(&mut engine, &order);
@@ -55,7 +55,7 @@ pub(crate) fn draw_whole_grid(board: &Board, options: &Options) -> usize {
 }
 
 fn tidy_up(engine: &mut PcbEngine, jobs: &[Job]) {
-    for _ in 0..tuning::knob!("TIDY", 2) as u32 {
+    for _ in 0..tuning::TIDY_PASSES {
         engine.apply_legal(jobs, Stage::Tidying, |pcb, _, job| tidy::tidied(pcb, job));
     }
     engine.apply_legal(jobs, Stage::Tidying, |pcb, _, job| tidy::widened(pcb, job));
@@ -64,11 +64,14 @@ fn tidy_up(engine: &mut PcbEngine, jobs: &[Job]) {
 /// Under Lee's rule small nets go first, since they have the fewest ways round. In negotiation the
 /// order matters little, and large nets go first, which keeps threads busy.
 fn order(pcb: &Pcb) -> Vec<Job> {
-    let mut jobs: Vec<Job> = (0..pcb.jobs.len()).collect();
-    jobs.sort_by_cached_key(|&job| {
-        pcb.jobs[job].weight as i64
-            * tuning::jitter(pcb.options.seed, job as u64)
-            * if pcb.options.strategy == Strategy::Lee { 1 } else { -1 }
-    });
-    jobs
+    let Options { seed, strategy, .. } = *pcb.options;
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let mut jitter = || if seed == 0 { 1 } else { rng.u64(32..96) };
+    let mut jobs: Vec<(u64, Job)> =
+        pcb.jobs.iter().zip(0..).map(|(net, job)| (net.weight * jitter(), job)).collect();
+    jobs.sort_unstable();
+    if strategy == Strategy::Negotiate {
+        jobs.reverse();
+    }
+    jobs.into_iter().map(|(_, job)| job).collect()
 }

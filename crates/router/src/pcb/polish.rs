@@ -27,7 +27,7 @@ pub(super) fn polished(pcb: &Pcb, worker: &mut Worker<Field>, job: Job) -> Optio
             improved |= polisher.reroute(&[index]);
         }
     }
-    if tuning::knob!("JUNC", 1) > 0.0 && !is_large {
+    if !is_large {
         let mut places: Vec<_> = polisher.route.arms().iter().map(|arm| arm.place).collect();
         places.dedup();
         for place in places {
@@ -66,9 +66,8 @@ impl Polisher<'_> {
             .unwrap_or_default();
         let rest = self.route.without(|index| wires.contains(&index));
         let cost = pcb.cost(self.job, &self.route);
-        let plain =
-            Plan { level: tuning::knob!("PLEVEL", 1) as u8, neck: 0, manners: Manners::Kept };
-        let worthwhile = cost - pcb.grid.pitch as f64 * tuning::least_gain();
+        let plain = Plan { level: tuning::HOME_LEVEL, neck: 0, manners: Manners::Kept };
+        let worthwhile = cost - pcb.grid.pitch as f64;
         // A neck is only for where nothing else passes, so a wide detour is a gain.
         let attempts = [
             (plain, worthwhile + if necked { NECK_DETOUR as f64 } else { 0.0 }),
@@ -82,7 +81,7 @@ impl Polisher<'_> {
                 plan,
                 price: None,
                 margin,
-                greed: tuning::polish_greed(),
+                greed: tuning::POLISH_GREED,
                 ceiling: Some(most - pcb.cost(self.job, &rest)),
             };
             if self.grower.join_up(&mut route, quest)

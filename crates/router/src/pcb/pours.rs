@@ -47,7 +47,7 @@ pub(super) fn mend(engine: &mut PcbEngine) -> Option<Vec<Island>> {
             finish(engine, &still_cut);
         }
         for &job in &cut {
-            hopeless[job] = engine.fabric.routes[job].walled_in.len();
+            hopeless[job] = engine.fabric.open_count(job, &engine.fabric.routes[job]);
         }
         engine.apply_legal(&poured, Stage::Tidying, |pcb, _, job| needed_wires(pcb, job));
         let changed: Vec<Job> = (0..before.len())

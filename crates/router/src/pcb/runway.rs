@@ -7,7 +7,7 @@ use tracelane_board::geometry::ring_edges;
 use tracelane_board::{Kind, LayerSet, NetClass, Pad, Point, Rect, Shape};
 
 use super::space::Space;
-use crate::tuning;
+use crate::tuning::{FINE_PITCH, RUNWAY_LENGTH};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Runway {
@@ -26,12 +26,9 @@ impl Runway {
                 && other.layers.intersects(*layers)
                 && other.party.net != pad.net
         });
-        neighbours.find(|other| {
-            other.solid.gap_to_point(centre) < spacing * tuning::knob!("FINE", 1.25)
-        })?;
+        neighbours.find(|other| other.solid.gap_to_point(centre) < spacing * FINE_PITCH)?;
         let axis = longest_side(shape)?;
-        let half =
-            shape.radius() as f64 + axis.length() / 2.0 + spacing * tuning::knob!("RUNWAY", 3);
+        let half = shape.radius() as f64 + axis.length() / 2.0 + spacing * RUNWAY_LENGTH;
         let reach = axis.scaled(half / axis.length());
         Some(Self { layers: *layers, from: centre - reach, to: centre + reach })
     }

@@ -4,7 +4,10 @@ use tracelane_board::{Board, LayerId, Nm, Point, Pour, Rect};
 
 use super::net::NetJob;
 use super::route::{Corner, Route, Wire};
-use crate::tuning::{self, AGAINST_PREFERENCE, NECK_FACTOR, STITCH_SHARE};
+use crate::tuning::{
+    CORNER_COST, CROSSWISE_FACTOR, LANE_VIA_SHARE, NECK_FACTOR, OFF_LAYER_FACTOR, STITCH_SHARE,
+    VIA_COST,
+};
 use crate::{Axis, Options};
 
 /// The manner in which a board is negotiated.
@@ -38,7 +41,7 @@ impl Tariff {
             let is_inner = (1..board.layers.len() - 1).contains(&layer.index());
             let cuts_plane = is_inner
                 && board.pours.iter().any(|pour| pour.layer == layer && covers_most(board, pour));
-            let factor = if preferred && !cuts_plane { 1.0 } else { AGAINST_PREFERENCE };
+            let factor = if preferred && !cuts_plane { 1.0 } else { OFF_LAYER_FACTOR };
             let takes_tracks = options
                 .layers
                 .map_or(!board.layers[layer.index()].is_plane && !cuts_plane, |layers| {
@@ -47,7 +50,7 @@ impl Tariff {
             let lane = if takes_tracks && regime != Regime::Free { lanes.next() } else { None };
             let asked =
                 options.preferred_axes.iter().rfind(|(on, _)| *on == layer).map(|(_, axis)| *axis);
-            let across = factor * tuning::knob!("HV", 2.5);
+            let across = factor * CROSSWISE_FACTOR;
             match asked.or(lane) {
                 Some(Axis::Horizontal) => [factor, across],
                 Some(Axis::Vertical) => [across, factor],
@@ -56,9 +59,9 @@ impl Tariff {
         });
         Self {
             regime,
-            via: options.via_cost.unwrap_or(tuning::via_cost(pitch)) as f64
-                * if regime == Regime::Free { 1.0 } else { tuning::knob!("LVIA", 0.4) },
-            corner: pitch as f64 * tuning::corner_cost(),
+            via: options.via_cost.unwrap_or((VIA_COST * pitch as f64) as Nm) as f64
+                * if regime == Regime::Free { 1.0 } else { LANE_VIA_SHARE },
+            corner: pitch as f64 * CORNER_COST,
             factors: factors.collect(),
         }
     }
@@ -69,7 +72,7 @@ impl Tariff {
 
     /// The engine's prices suit the usual via. An overlap must outweigh a dearer one too.
     pub fn overlap_price(&self, price: f32, pitch: Nm) -> f32 {
-        price * (self.via / (40.0 * pitch as f64)).max(1.0) as f32
+        price * (self.via / (VIA_COST * pitch as f64)).max(1.0) as f32
     }
 
     /// What a diagonal step costs beyond a straight one, at the least.

@@ -4,7 +4,7 @@ use tracelane_board::{Nm, Point, Rect};
 
 use super::tile::{RIMMED_AREA, RIMMED_SIDE, Spots, lines, neighbour};
 use crate::pcb::space::{Pen, Routed, Space};
-use crate::tuning::TRACK_NUDGE;
+use crate::tuning::{TRACK_NUDGE, VIA_NUDGE};
 
 /// What single precision may lose over the length of a board, in nanometres.
 const PRECISION: f32 = 24.0;
@@ -61,7 +61,7 @@ impl Crowd {
 
     fn cover(&mut self, spots: &Spots, pitch: f32, stroke: &Stroke) {
         let [a, b] = stroke.ends;
-        let bound = stroke.reach + pitch * crate::tuning::VIA_NUDGE as f32;
+        let bound = stroke.reach + pitch * VIA_NUDGE as f32;
         let span =
             |axis: usize| lines(a[axis].min(b[axis]) - bound, a[axis].max(b[axis]) + bound, pitch);
         let (columns, rows) = (span(0), span(1));

@@ -15,7 +15,9 @@ use crate::pcb::grid::{AREA, Grid, SIDE, TileAt};
 use crate::pcb::history::{Plane, VIA_PLANE};
 use crate::pcb::net::NetJob;
 use crate::pcb::space::{Manners, Pen};
-use crate::tuning::{self, HIGHEST_TOLL, NECK_FACTOR};
+use crate::tuning::{
+    HIGHEST_TOLL, HISTORY_TOLL, LEAST_OVERLAP, NECK_FACTOR, NECK_HISTORY_SHARE, NUDGED_TOLL,
+};
 
 /// The toll of a node that costs just its length.
 pub(super) const PLAIN: u16 = 16;
@@ -182,15 +184,12 @@ impl Field {
         // Where other nets are walls, any overlap takes the toll past what a cell can hold.
         let (price, highest) =
             price.map_or((f32::from(BLOCKED), f32::from(BLOCKED)), |price| (price, HIGHEST_TOLL));
-        let (graze, slope) =
-            (price * tuning::knob!("GRAZE", 0.3) as f32, price * tuning::knob!("SLOPE", 1) as f32);
-        let nudged_toll = tuning::nudged_toll();
+
         for (lane, pen) in pens.iter().enumerate() {
             let crowd = Crowd::survey(&pcb.space, pen, grid.extent(at), grid.pitch, &tile.spots);
             let for_neck =
                 f32::from(PLAIN) * if lane == 0 { 0.0 } else { NECK_FACTOR as f32 - 1.0 };
-            let history_step = tuning::history_step()
-                * if lane == 0 { 1.0 } else { tuning::knob!("NHIST", 0.3) as f32 };
+            let history_step = HISTORY_TOLL * if lane == 0 { 1.0 } else { NECK_HISTORY_SHARE };
             let cells = self.cells[lane][slot as usize * AREA..][..AREA].as_chunks_mut::<SIDE>().0;
             let rows = tile.nudged.as_chunks::<SIDE>().0.iter().zip(history.as_chunks::<SIDE>().0);
             for (row, (cells, (nudged, history))) in cells.iter_mut().zip(rows).enumerate() {
@@ -200,10 +199,13 @@ impl Field {
                 });
                 let tolls: [f32; SIDE] = std::array::from_fn(|column| {
                     let plain = f32::from(PLAIN)
-                        + f32::from(u8::from(nudged[column])) * nudged_toll
+                        + f32::from(u8::from(nudged[column])) * NUDGED_TOLL
                         + f32::from(history[column]) * history_step;
-                    let overlap =
-                        if depth[column] > 0.0 { graze + slope * depth[column] } else { 0.0 };
+                    let overlap = if depth[column] > 0.0 {
+                        price * (LEAST_OVERLAP + depth[column])
+                    } else {
+                        0.0
+                    };
                     let toll = plain * (1.0 + overlap) + for_neck;
                     let toll = if toll < highest { toll } else { highest };
                     if moves[column] == 0 { f32::from(BLOCKED) } else { toll }

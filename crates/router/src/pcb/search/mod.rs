@@ -2,6 +2,7 @@
 
 mod access;
 mod atlas;
+mod beacons;
 mod crowd;
 mod field;
 mod landing;

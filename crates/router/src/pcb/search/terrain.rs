@@ -4,15 +4,15 @@ use tracelane_board::{LayerId, LayerSet, Nm, Point, Rect};
 use tracelane_maze::{Cost, Node, Reached, Terrain, Wave};
 
 use super::access::Access;
-use super::field::{BLOCKED, Field, OUTSIDE, Outlook, PLAIN, UNLINKED, VIA_LINK, whole};
-use super::landing::{Landing, On};
+use super::beacons::Beacons;
+use super::field::{BLOCKED, Field, OUTSIDE, Outlook, PLAIN, UNLINKED, VIA_LINK};
+use super::landing::Landing;
 use crate::Angles;
 use crate::pcb::grid::{AREA, SIDE, STEPS, TileAt};
 use crate::pcb::history::{Plane, VIA_PLANE};
-use crate::pcb::net::Face;
 use crate::pcb::route::Corner;
 use crate::pcb::space::Pen;
-use crate::tuning::{self, BUCKET_SHIFT, UNITS_PER_PITCH};
+use crate::tuning::{BUCKET_SHIFT, UNITS_PER_PITCH, VIA_TOLL_LENGTH};
 
 /// The tag of a node that was not reached by a step; steps are tagged with their direction.
 const NO_DIRECTION: u8 = 8;
@@ -65,8 +65,7 @@ pub(super) struct Search<'a> {
     field: &'a mut Field,
     outlook: &'a Outlook<'a>,
     errand: &'a Errand<'a>,
-    /// Boxes that stand for the targets in estimates.
-    beacons: Vec<(Rect, LayerSet)>,
+    beacons: Beacons,
     /// By layer and direction.
     step_costs: Vec<[Cost; 8]>,
     /// By the tag of the last step, and direction.
@@ -114,7 +113,7 @@ impl<'a> Search<'a> {
             field,
             outlook,
             errand,
-            beacons: beacons(errand.targets, 4 * pcb.grid.pitch),
+            beacons: Beacons::new(errand.targets, pcb.grid.pitch, units(pcb.tariff.via(job))),
             step_costs: step_costs.collect(),
             turn_costs: std::array::from_fn(|last| {
                 std::array::from_fn(|next| turn_cost(eighths(last, next)))
@@ -158,7 +157,7 @@ impl<'a> Search<'a> {
         let steps = wave.trace_back(found.node);
         let start = seeds.iter().rfind(|seed| seed.node == steps[0].node);
         let ends = start.zip(self.goal_at(found.node)).ok_or(Failure::Enclosed)?;
-        Ok(Path { corners: self.corners(&steps), ends: [*ends.0, *ends.1] })
+        Ok(Path { corners: corners(self.outlook, self.field, &steps), ends: [*ends.0, *ends.1] })
     }
 
     fn starts(&mut self) -> Vec<Access> {
@@ -194,7 +193,7 @@ impl<'a> Search<'a> {
             entry.links = [UNLINKED; 10];
             entry.links[4] = slot;
             if plane != VIA_PLANE {
-                self.estimate(slot);
+                self.beacons.estimate(self.outlook, self.field, slot);
                 self.mark_goals(slot);
             }
         }
@@ -218,63 +217,6 @@ impl<'a> Search<'a> {
         };
         self.field.slots[slot].links[link] = next;
         next
-    }
-
-    /// Fills in the octilinear distance from each node to the nearest target.
-    fn estimate(&mut self, slot: u32) {
-        let (grid, entry) = (&self.outlook.grid, &mut self.field.slots[slot as usize]);
-        let extent = grid.extent(entry.at);
-        let scale = (UNITS_PER_PITCH / self.outlook.pcb.grid.pitch as f64) as f32;
-        let diagonal = if self.outlook.pcb.options.angles == Angles::Square {
-            1.0
-        } else {
-            self.outlook.pcb.tariff.diagonal_extra()
-        };
-        let octile =
-            |x: f32, y: f32| (if x > y { x } else { y }) * (1.0 - diagonal) + (x + y) * diagonal;
-        let via_left = |layers: LayerSet| {
-            if layers.contains(LayerId(entry.plane)) { 0 } else { self.via_cost }
-        };
-        let from_middle = |(beacon, layers): &(Rect, LayerSet)| {
-            let offset = beacon.nearest(extent.centre()) - extent.centre();
-            octile(offset.x.abs() as f32, offset.y.abs() as f32) * scale + via_left(*layers) as f32
-        };
-        let ranked = self.beacons.iter().map(|beacon| (from_middle(beacon), beacon));
-        let Some((least, nearest)) = ranked.clone().min_by(|a, b| a.0.total_cmp(&b.0)) else {
-            return;
-        };
-        // Far away the beacons of one target all look alike, and the nearest few will do.
-        let side = extent.width() as f32 * scale;
-        let spread = side * (2.0 * side / least.max(1.0)).min(1.0);
-        let mut estimates = [(1 << 23) as f32; AREA];
-        for (_, (beacon, layers)) in ranked.filter(|(distance, _)| *distance <= least + spread) {
-            let apart = |first: Nm, low: Nm, high: Nm| -> [f32; SIDE] {
-                let (low, high, pitch) =
-                    ((low - first) as f32, (high - first) as f32, grid.pitch as f32);
-                std::array::from_fn(|line| {
-                    (low - line as f32 * pitch).max(line as f32 * pitch - high).max(0.0) * scale
-                })
-            };
-            let across = apart(extent.min.x, beacon.min.x, beacon.max.x);
-            let extra = via_left(*layers) as f32;
-            for (row, y) in estimates.chunks_exact_mut(SIDE).zip(apart(
-                extent.min.y,
-                beacon.min.y,
-                beacon.max.y,
-            )) {
-                for (estimate, x) in row.iter_mut().zip(across) {
-                    let distance = octile(x, y) + extra;
-                    *estimate = if distance < *estimate { distance } else { *estimate };
-                }
-            }
-        }
-        let via_left = via_left(nearest.1);
-        entry.via_left = via_left;
-        let cells = &mut self.field.cells[0][slot as usize * AREA..][..AREA];
-        cells
-            .iter_mut()
-            .zip(estimates)
-            .for_each(|(cell, estimate)| cell.estimate = whole(estimate) & !1);
     }
 
     fn mark_goals(&mut self, slot: u32) {
@@ -359,8 +301,7 @@ impl<'a> Search<'a> {
         if toll == BLOCKED {
             return;
         }
-        let extra = Cost::from(toll - PLAIN)
-            * (tuning::via_toll_pitches() * UNITS_PER_PITCH) as Cost
+        let extra = Cost::from(toll - PLAIN) * (VIA_TOLL_LENGTH * UNITS_PER_PITCH) as Cost
             / Cost::from(PLAIN);
         for layer in self.via_layers.without(LayerSet::only(LayerId(from.tag))).iter() {
             let node = self.open(self.field.slots[slot as usize].at, layer.0) * AREA as u32
@@ -376,29 +317,6 @@ impl<'a> Search<'a> {
                 });
             }
         }
-    }
-
-    fn corners(&self, steps: &[Reached]) -> Vec<Corner> {
-        let plane = |step: &Reached| self.field.slots[step.node as usize / AREA].plane;
-        let mut corners: Vec<Corner> = Vec::with_capacity(steps.len() + 2);
-        for (index, step) in steps.iter().enumerate() {
-            let at = self.field.position(&self.outlook.grid, step.node);
-            let corner = |on: &Reached| {
-                let layer = LayerId(plane(on));
-                let stepped = on.tag != NO_DIRECTION;
-                let toll = |lane: usize| {
-                    self.field.cells[lane].get(on.node as usize).map_or(BLOCKED, |cell| cell.toll)
-                };
-                let necked = if stepped { on.tag >= NECKED } else { toll(1) < toll(0) };
-                Corner { at, layer, width: self.outlook.width(layer, necked) }
-            };
-            if plane(step) == VIA_PLANE {
-                corners.extend([corner(&steps[index - 1]), corner(&steps[index + 1])]);
-            } else {
-                corners.push(corner(step));
-            }
-        }
-        corners
     }
 }
 
@@ -442,21 +360,26 @@ impl Terrain for Search<'_> {
     }
 }
 
-/// Boxes that hug the targets: a slanted line is cut into stretches of about `stretch`.
-fn beacons(targets: &[Landing], stretch: Nm) -> Vec<(Rect, LayerSet)> {
-    let mut beacons = Vec::with_capacity(targets.len());
-    for target in targets {
-        if let Some((from, to)) = target.line() {
-            let count = (target.bounds.width().min(target.bounds.height()) / stretch).min(15) + 1;
-            let at = |index: Nm| from.towards(to, index as f64 / count as f64);
-            beacons.extend(
-                (0..count).map(|index| (Rect::spanning(at(index), at(index + 1)), target.layers)),
-            );
-        } else if let On::Site(_, Face::Pad { centre: Some(centre), .. }) = target.on {
-            beacons.push((Rect::at(*centre), target.layers));
+/// The nodes of a path as the corners of a wire.
+fn corners(outlook: &Outlook, field: &Field, steps: &[Reached]) -> Vec<Corner> {
+    let plane = |step: &Reached| field.slots[step.node as usize / AREA].plane;
+    let mut corners: Vec<Corner> = Vec::with_capacity(steps.len() + 2);
+    for (index, step) in steps.iter().enumerate() {
+        let at = field.position(&outlook.grid, step.node);
+        let corner = |on: &Reached| {
+            let layer = LayerId(plane(on));
+            let stepped = on.tag != NO_DIRECTION;
+            let toll = |lane: usize| {
+                field.cells[lane].get(on.node as usize).map_or(BLOCKED, |cell| cell.toll)
+            };
+            let necked = if stepped { on.tag >= NECKED } else { toll(1) < toll(0) };
+            Corner { at, layer, width: outlook.width(layer, necked) }
+        };
+        if plane(step) == VIA_PLANE {
+            corners.extend([corner(&steps[index - 1]), corner(&steps[index + 1])]);
         } else {
-            beacons.push((target.bounds, target.layers));
+            corners.push(corner(step));
         }
     }
-    beacons
+    corners
 }

@@ -11,7 +11,10 @@ use crate::pcb::fabric::Pcb;
 use crate::pcb::net::{Face, NetJob};
 use crate::pcb::route::{Corner, End, Route, Wire};
 use crate::pcb::space::Manners;
-use crate::tuning::{self, LAST_RESORTS};
+use crate::tuning::{
+    FLOOD_GREED, HOME_LEVEL, LAST_RESORTS, POLISH_BUDGET, RESORTS_AMONG_WALLS, TURN_BUDGETS,
+    WALLED_SEARCH_BUDGET, WINDOW_SHARE,
+};
 
 /// The terms on which a net is joined up.
 #[derive(Clone, Copy)]
@@ -78,6 +81,21 @@ impl<'a> Grower<'a> {
         }
     }
 
+    /// The plans to try in turn, until one finds a path.
+    fn plans(&self, quest: &Quest) -> Vec<Plan> {
+        let resorts = match (quest.ceiling, quest.price) {
+            (Some(_), _) => &[],
+            (None, None) => &LAST_RESORTS[..RESORTS_AMONG_WALLS],
+            (None, Some(_)) => &LAST_RESORTS[..],
+        };
+        let mut plans = vec![quest.plan];
+        plans.extend(
+            resorts.iter().map(|resort| self.pcb.permitted(self.job, resort.at_least(quest.plan))),
+        );
+        plans.dedup();
+        plans
+    }
+
     /// Finds a path out of `part` or its nearest neighbour, or else names the one that is stuck.
     fn reach_out(
         &mut self,
@@ -85,48 +103,23 @@ impl<'a> Grower<'a> {
         mut part: u32,
         quest: &Quest,
     ) -> Result<Link<'a>, u32> {
-        let resorts = LAST_RESORTS
-            .iter()
-            .map(|resort| self.pcb.permitted(self.job, resort.at_least(quest.plan)));
-        let mut plans: Vec<Plan> = std::iter::once(quest.plan).chain(resorts).collect();
-        plans.dedup();
-        plans.truncate(if quest.ceiling.is_some() {
-            1
-        } else if quest.price.is_none() {
-            4
-        } else {
-            usize::MAX
-        });
-        for plan in plans {
+        for plan in self.plans(quest) {
             let mut turns = 0;
             let mut margin = quest.margin;
             loop {
                 let (near, far, rival) = nearest_pair(landings, part).ok_or(part)?;
                 let window = Rect::spanning(near, far)
-                    .grown(margin + (near.distance(far) * tuning::window_share()) as Nm);
-                let budget = if quest.ceiling.is_some() {
-                    tuning::knob!("PBUDGET", 20000) as u64
-                } else {
-                    tuning::search_budget(turns, plan.level).min(
-                        if quest.price.is_none() && plan.level > 0 {
-                            tuning::WALLED_SEARCH_BUDGET
-                        } else {
-                            u64::MAX
-                        },
-                    )
-                };
-                let greed = if turns == 2 && quest.ceiling.is_none() {
-                    quest.greed + tuning::knob!("GREED2", 0.4) as f32
-                } else {
-                    quest.greed
-                };
+                    .grown(margin + (near.distance(far) * WINDOW_SHARE) as Nm);
+                let budget = quest.budget(plan, turns);
+                let flooded = turns == TURN_BUDGETS.len();
+                let greed = quest.greed + if flooded { FLOOD_GREED } else { 0.0 };
                 match self.search(landings, part, window, budget, &Quest { plan, greed, ..*quest })
                 {
                     Ok(link) => return Ok(link),
                     Err(_) if quest.ceiling.is_some() || self.pcb.observer.should_stop() => {
                         return Err(part);
                     }
-                    Err(Failure::OverBudget) if turns == 2 => return Err(part),
+                    Err(Failure::OverBudget) if flooded => return Err(part),
                     // A wave that floods is most often heading for something fenced in, from where
                     // the way out is quickly found, or quickly known not to exist.
                     Err(Failure::OverBudget) => (part, turns) = (rival, turns + 1),
@@ -166,23 +159,10 @@ impl<'a> Grower<'a> {
             budget,
             greed: quest.greed,
         };
-        let e0 = self.worker.wave.expansions(); //DBG
+
         let outcome =
             Search::new(&mut self.worker.scratch, &outlook, &errand).run(&mut self.worker.wave);
-        if (self.worker.wave.expansions() - e0) as f64 > tuning::knob!("BIG", 1e12) {
-            eprintln!(
-                "{} {:?} p{:?} src {} tgt {} win {}x{} exp {} fail {:?}",
-                self.pcb.board.nets[self.job.net.index()].name,
-                quest.plan,
-                quest.price,
-                sources.len(),
-                targets.len(),
-                window.width() / 1000000,
-                window.height() / 1000000,
-                self.worker.wave.expansions() - e0,
-                outcome.as_ref().err().map(|f| *f as u8)
-            );
-        } //DBG
+
         let unseen = || {
             landings
                 .iter()
@@ -237,6 +217,20 @@ impl<'a> Grower<'a> {
         let width =
             [full, neck].into_iter().find(fits).or((!access.stub_optional).then_some(neck))?;
         Some(Corner { at: access.anchor, layer: last.layer, width })
+    }
+}
+
+impl Quest {
+    /// The expansions that a search may spend, after it has changed ends `turns` times.
+    fn budget(&self, plan: Plan, turns: usize) -> u64 {
+        let for_turn = TURN_BUDGETS
+            .get(turns)
+            .map_or(u64::MAX, |budget| budget << (2 * plan.level) >> (2 * HOME_LEVEL));
+        match (self.ceiling, self.price) {
+            (Some(_), _) => POLISH_BUDGET,
+            (None, None) if plan.level > 0 => for_turn.min(WALLED_SEARCH_BUDGET),
+            (None, _) => for_turn,
+        }
     }
 }
 

@@ -71,7 +71,7 @@ impl Sketch<'_> {
     fn places(&self, joint: &Joint) -> Option<(Vec<Point>, Option<Point>)> {
         let mut corners: Vec<Point> = Vec::new();
         for &(run, side) in &joint.arms {
-            corners.extend((1..=DEPTH).filter_map(|steps| self.runs[run].from_end(side, steps)));
+            corners.extend((1..=DEPTH).filter_map(|steps| self.runs[run].point_from(side, steps)));
         }
         let axes = || {
             self.style
@@ -166,7 +166,7 @@ impl Sketch<'_> {
         }
         let mut best: Option<(f64, Splice)> = None;
         for (depth, to) in
-            (1..=DEPTH).filter_map(|depth| Some((depth, run.from_end(arm.1, depth)?)))
+            (1..=DEPTH).filter_map(|depth| Some((depth, run.point_from(arm.1, depth)?)))
         {
             let knees = self.style.knees(at, to).map_or([None; 2], |knees| knees.map(Some));
             for &knee in &knees[..1 + usize::from(knees[0].is_some())] {
@@ -200,7 +200,7 @@ impl Sketch<'_> {
         let (mut points, mut count) = ([at; DEPTH + 3], 1);
         for point in knee
             .into_iter()
-            .chain((depth..=DEPTH + 1).filter_map(|steps| run.from_end(side, steps)))
+            .chain((depth..=DEPTH + 1).filter_map(|steps| run.point_from(side, steps)))
         {
             points[count] = point;
             count += usize::from(point != points[count - 1]);

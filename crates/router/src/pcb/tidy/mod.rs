@@ -15,8 +15,11 @@ use crate::tuning::TIDY_ROUNDS;
 /// The net's route pulled tight, unless it is already.
 pub(super) fn tidied(pcb: &Pcb, job: Job) -> Option<Route> {
     let (net, mut route) = (&pcb.jobs[job], pcb.routes[job].clone());
-route.wires.iter_mut().for_each(|wire| necks::smooth_beads(wire, pcb.board.rules.class(net.class)));
-let mut sketch = Sketch::new(pcb, net, &route);
+    route
+        .wires
+        .iter_mut()
+        .for_each(|wire| necks::smooth_beads(wire, pcb.board.rules.class(net.class)));
+    let mut sketch = Sketch::new(pcb, net, &route);
     let mut improved = false;
     for _ in 0..TIDY_ROUNDS {
         improved |= sketch.pull_runs();

@@ -75,7 +75,10 @@ pub(super) fn smooth_beads(wire: &mut Wire, class: &NetClass) {
         } else if to.width < full
             && let Some(before) = neck_before.replace(index)
         {
-            let length: f64 = wire.corners[before..index].windows(2).map(|pair| pair[0].at.distance(pair[1].at)).sum();
+            let length: f64 = wire.corners[before..index]
+                .windows(2)
+                .map(|pair| pair[0].at.distance(pair[1].at))
+                .sum();
             let width = wire.corners[before].width.max(to.width);
             if length < SHORTEST_BEAD * full as f64 {
                 wire.corners[before + 1..index].iter_mut().for_each(|corner| corner.width = width);

@@ -8,7 +8,9 @@ use crate::pcb::fabric::Pcb;
 use crate::pcb::net::{Face, NetJob};
 use crate::pcb::route::{Corner, End, Route, Wire};
 use crate::pcb::space::Manners;
-use crate::tuning::{self, ACUTE_BRANCH, NECK_FACTOR, OVERLAID_BRANCH, SLANTED_PAD_EXIT};
+use crate::tuning::{
+    ACUTE_BRANCH, NECK_FACTOR, OVERLAID_BRANCH, SLANTED_PAD_EXIT, TIDY_CORNER, TINY_SEGMENT,
+};
 
 /// Tracks of one layer and width. A single point is a run too: one side of a via.
 pub(super) struct Run {
@@ -24,7 +26,7 @@ pub(super) struct Run {
 
 impl Run {
     /// The point that is `steps` from its first (side 0) or last (side 1).
-    pub fn from_end(&self, side: usize, steps: usize) -> Option<Point> {
+    pub fn point_from(&self, side: usize, steps: usize) -> Option<Point> {
         let index = if side == 0 { steps } else { self.points.len().checked_sub(steps + 1)? };
         self.points.get(index).copied()
     }
@@ -88,11 +90,7 @@ impl<'a> Sketch<'a> {
             Angles::Any => Bearings::Any,
         };
         let pitch = pcb.grid.pitch as f64;
-        let style = Style {
-            bearings,
-            corner: pitch * tuning::tidy_corner(),
-            tiny: pitch * tuning::TINY_SEGMENT,
-        };
+        let style = Style { bearings, corner: pitch * TIDY_CORNER, tiny: pitch * TINY_SEGMENT };
         let mut tracks = job
             .pieces(pcb.board, route)
             .map(|(_, piece)| piece)
@@ -143,7 +141,7 @@ impl<'a> Sketch<'a> {
     /// The layer and direction in which a run leaves one of its ends.
     pub fn ray(&self, (run, side): (usize, usize)) -> Option<(LayerId, Point)> {
         let run = &self.runs[run];
-        Some((run.layer, run.from_end(side, 1)? - run.from_end(side, 0)?))
+        Some((run.layer, run.point_from(side, 1)? - run.point_from(side, 0)?))
     }
 
     /// What it costs for `ray` to leave `joint` beside `others`.
@@ -234,7 +232,7 @@ impl Lane for RunLane<'_> {
         let slanted = offset.x.abs().min(offset.y.abs()) * 8 > offset.x.abs().max(offset.y.abs());
         let leaves = |pad: &Rect| pad.contains(from) != pad.contains(to);
         let exit =
-            if slanted && self.pads.iter().flatten().any(leaves) { tuning::knob!("SLANT", 4) } else { 0.0 };
+            if slanted && self.pads.iter().flatten().any(leaves) { SLANTED_PAD_EXIT } else { 0.0 };
         sketch.pcb.tariff.track(sketch.runs[self.run].layer, offset) * self.factor
             + exit * sketch.style.corner
     }
@@ -242,7 +240,9 @@ impl Lane for RunLane<'_> {
     /// Just off the two sides of a pad that face the rest of the run.
     fn waypoints(&self, side: usize, towards: Point) -> Vec<Point> {
         let run = &self.sketch.runs[self.run];
-        let (Some(pad), Some(end)) = (self.pads[side], run.from_end(side, 0)) else { return Vec::new() };
+        let (Some(pad), Some(end)) = (self.pads[side], run.point_from(side, 0)) else {
+            return Vec::new();
+        };
         let beyond = pad.grown(run.width / 2).nearest(end + (towards - end).scaled(1000.0));
         vec![Point::new(beyond.x, end.y), Point::new(end.x, beyond.y)]
     }
