@@ -97,7 +97,8 @@ function drawCongestion(places) {
     svg("circle", { cx, cy, r: 1.5 * pitch, fill: "url(#heat)", "fill-opacity": Math.sqrt(weight) }),
   );
   find("congestion", SVGGElement).replaceChildren(...spots);
-  if (spots.length === 0) find("show-congestion", HTMLElement).parentElement?.append(html("small", " (no nets competed)"));
+  if (spots.length === 0)
+    find("show-congestion", HTMLElement).parentElement?.append(html("small", " (no nets competed)"));
 }
 
 /** @param {string[]} lines */
@@ -145,7 +146,7 @@ find("inspect-mode", HTMLElement).addEventListener("click", () => setMode(false)
 find("probe-mode", HTMLElement).addEventListener("click", () => setMode(true));
 find("fit", HTMLElement).addEventListener("click", () => camera.fit());
 find("show-congestion", HTMLElement).addEventListener("change", switchCongestion);
-camera.onClick = (place) => (isProbing ? probe.click(place) : nets.chooseHovered());
+camera.onClick = (/** @type {Place} */ place) => (isProbing ? probe.click(place) : nets.chooseHovered());
 addWarnings(design.warnings);
 setMode(!design.hasNets);
 followOrGiveUp();

@@ -129,7 +129,11 @@ impl Reader<'_> {
         // KiCad lets copper touch a rule area. Its round keepouts are holes, which have had their
         // clearance added since version 8.
         let clearance = match self.dialect.host {
-            Host::KiCad(version) if version >= 8 || node.find("circle").is_none() => Some(0),
+            Host::KiCad(version)
+                if version >= 8 || !figure_in(node)?.is_any(&["circle", "circ"]) =>
+            {
+                Some(0)
+            }
             _ => None,
         };
         let name = node.atoms().next().map_or("", Node::text);

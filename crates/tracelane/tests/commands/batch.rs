@@ -1,0 +1,100 @@
+use crate::{Folder, PINS, assert_says};
+
+/// The first two cells of each row of a results file.
+fn statuses(folder: &Folder, file: &str) -> Vec<String> {
+    folder
+        .read(file)
+        .lines()
+        .skip(1)
+        .map(|row| row.split(',').take(2).collect::<Vec<_>>().join(" "))
+        .collect()
+}
+
+#[test]
+fn a_bad_board_is_a_row_and_namesakes_stay_apart() {
+    let parts = "reference,value\nR1,10k\nR2,1k\n";
+    let folder = Folder::with(&[
+        ("a/main.csv", PINS),
+        ("b/main.csv", PINS),
+        ("b/main.dsn", "(pcb"),
+        ("b/parts.csv", parts),
+    ]);
+    for _ in 0..2 {
+        folder.run("batch . --out-dir out", 1);
+        assert_eq!(
+            statuses(&folder, "out/results.csv"),
+            ["a/main.csv ok", "b/main.csv ok", "b/main.dsn error"]
+        );
+    }
+    assert_eq!(folder.read("out/a/main.routed.csv"), folder.read("out/b/main.csv.routed.csv"));
+    assert_says(&folder.read("out/nets.csv"), "b/main.csv,B,0,");
+    assert_says(&folder.read("out/report.html"), "main.dsn:1: the file is cut off");
+}
+
+#[test]
+fn outputs_among_the_inputs_are_not_routed() {
+    let folder = Folder::with(&[("a.csv", PINS)]);
+    folder.run("route a.csv -o traces.csv", 0);
+    folder.run("batch . --out-dir .", 0);
+    folder.run("batch . --out-dir .", 0);
+    assert_eq!(statuses(&folder, "results.csv"), ["a.csv ok"]);
+}
+
+#[test]
+fn resuming_redoes_only_what_has_changed() {
+    let folder = Folder::with(&[("in/a.csv", PINS), ("in/b.csv", PINS), ("in/c.csv", PINS)]);
+    let resumed = |options: &str| {
+        folder.run(&format!("batch in --out-dir out --resume --json{options}"), 0).json()["resumed"]
+            .as_u64()
+    };
+    assert_eq!([resumed(""), resumed(" --threads 1")], [Some(0), Some(3)]);
+    folder.write("in/a.csv", &PINS.replace("18", "19"));
+    std::fs::remove_file(folder.path("out/b.routed.svg")).unwrap();
+    assert_eq!([resumed(""), resumed(" --clearance 0.3")], [Some(1), Some(0)]);
+}
+
+#[test]
+fn shards_add_up_to_the_whole_in_one_folder_or_many() {
+    let folder = Folder::with(&[("in/a.csv", PINS), ("in/b.csv", PINS), ("in/c.csv", PINS)]);
+    let start = |shard| {
+        folder
+            .command(&format!("batch in --out-dir shared --quiet --shard {shard}/2"))
+            .spawn()
+            .unwrap()
+    };
+    for mut shard in [1, 2].map(start) {
+        assert!(shard.wait().unwrap().success());
+    }
+    assert_eq!(statuses(&folder, "shared/results.csv"), ["a.csv ok", "b.csv ok", "c.csv ok"]);
+
+    folder.run("batch in --out-dir apart/1 --shard 1/2", 0);
+    folder.run("compare shared apart", 1);
+    folder.run("batch in --out-dir apart/2 --shard 2/2", 0);
+    folder.run("compare shared apart", 0);
+    folder.run("batch in --out-dir apart/0 --shard 0/2", 2);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupted_batch_keeps_what_it_finished() {
+    use std::io::{BufRead, BufReader};
+    use std::process::{Command, Stdio};
+
+    // The padded file is the larger, so it goes first; the batch then has real work ahead.
+    let folder = Folder::with_samples(&["memory-bus.csv"]);
+    folder.write("first.csv", &(PINS.to_owned() + &"\n".repeat(50_000)));
+    let mut batch = folder
+        .command("batch . --out-dir out --threads 1 --effort max")
+        .stderr(Stdio::piped())
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    BufReader::new(batch.stderr.take().unwrap())
+        .lines()
+        .map(Result::unwrap)
+        .find(|line| line.starts_with("ok"))
+        .unwrap();
+    Command::new("sh").args(["-c", &format!("kill -INT {}", batch.id())]).status().unwrap();
+    assert_eq!(batch.wait().unwrap().code(), Some(130));
+    assert_eq!(statuses(&folder, "out/results.csv"), ["first.csv ok"]);
+}

@@ -1,0 +1,74 @@
+use crate::{Folder, assert_says};
+
+const HEADER: &str = "board,status,connections,unrouted,violations,length_mm,vias,seconds\n";
+const BASE: &str = "a,incomplete,50,2,0,1000,20,1";
+
+fn folder(new: &str) -> Folder {
+    Folder::with(&[
+        ("base/results.csv", &format!("{HEADER}{BASE}")),
+        ("new/results.csv", &format!("{HEADER}{new}")),
+    ])
+}
+
+#[test]
+fn each_change_gets_its_verdict() {
+    let cases = [
+        ("a,incomplete,50,2,0,1000,20,99", "same", 0),
+        ("a,incomplete,50,2,0,990,20,1", "better", 0),
+        ("a,incomplete,50,2,0,1010,21,1", "changed", 0),
+        ("a,ok,50,0,0,1200,30,1", "better", 0),
+        ("a,incomplete,40,2,0,800,10,1", "changed", 0),
+        ("a,incomplete,50,2,0,1011,20,1", "regressed", 1),
+        ("a,incomplete,50,2,0,1000,22,1", "regressed", 1),
+        ("a,incomplete,50,3,0,500,5,1", "regressed", 1),
+        ("a,incomplete,50,2,1,1000,20,1", "regressed", 1),
+        ("a,error,,,,,,", "regressed", 1),
+        ("b,ok,1,0,0,1,0,1", "regressed", 1),
+    ];
+    for (row, verdict, status) in cases {
+        assert_eq!(
+            folder(row).run("compare base new --json", status).json()["boards"][0]["verdict"],
+            verdict,
+            "{row}"
+        );
+    }
+}
+
+#[test]
+fn a_tolerance_is_a_share_or_an_amount() {
+    let folder = folder("a,incomplete,50,2,0,1020,23,1");
+    folder.run("compare base new --max-length-increase 2% --max-via-increase 3", 0);
+    folder.run("compare base new --max-length-increase 19mm --max-via-increase 15%", 1);
+}
+
+#[test]
+fn routing_less_is_left_out_of_the_totals() {
+    assert_eq!(
+        folder("a,incomplete,50,9,0,500,5,1").run("compare base new --json", 1).json()["comparable_boards"],
+        0
+    );
+}
+
+#[test]
+fn the_nets_that_moved_most_are_named_as_text() {
+    let folder = folder("a,incomplete,50,2,0,1005,20,1");
+    folder
+        .write("base/nets.csv", "board,net,length_mm,vias\na,<b>|x,10,0\na,'+5V,10,0\na,GND,10,0");
+    folder.write(
+        "new/nets.csv",
+        "board;net;length_mm;vias\na;<b>|x;9,5;0\na;'+5V;15,5;1\na;GND;10;0",
+    );
+    assert_says(
+        &folder.run("compare base new", 0).out,
+        "  a, net +5V: +5.50 mm, +1 vias\n  a, net <b>|x: -0.50 mm, +0 vias\n\n",
+    );
+    assert_says(&folder.run("compare base new --format markdown", 0).out, r"net &lt;b\>\|x:");
+}
+
+#[test]
+fn a_board_with_two_results_is_refused() {
+    assert_says(
+        &folder(&format!("{BASE}\na,ok,50,0,0,1,1,1")).run("compare base new", 2).errors,
+        "results.csv:3: board `a` is listed twice",
+    );
+}
