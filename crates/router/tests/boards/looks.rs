@@ -26,7 +26,8 @@ fn two_pins_are_joined_centre_to_centre_by_the_fewest_segments() {
 fn pads_just_out_of_line_get_no_jog() {
     let mut board = Builder::new(20.0, 10.0, 2);
     board.surface("A", (3.0, 5.0), (1.0, 1.0)).surface("A", (17.0, 5.04), (1.0, 1.0));
-    assert_eq!(board.finish(&Options::default()).routing.tracks.len(), 1);
+    let tracks = board.finish(&Options::default()).routing.tracks;
+    assert_eq!(tracks.len(), 1, "{tracks:?}");
 }
 
 #[test]

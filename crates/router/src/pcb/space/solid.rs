@@ -133,7 +133,7 @@ impl Solid {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use tracelane_board::geometry::arc_points;
+    use tracelane_board::Transform;
 
     use super::*;
 
@@ -146,7 +146,9 @@ mod tests {
 
     #[test]
     fn a_fitted_polygon_is_covered_closely() {
-        let ring = arc_points(Point::new(0, 0), Point::new(500_000, 0), 360.0, 500);
+        let corner =
+            |step: i32| Transform::rotation(f64::from(step) * 10.0).apply(Point::new(500_000, 0));
+        let ring: Vec<Point> = (0..36).map(corner).collect();
         let solid = Solid::new(&Shape::polygon(ring.clone(), 0).unwrap());
         assert!(solid.detail.is_none());
         assert!(

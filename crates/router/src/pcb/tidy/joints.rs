@@ -9,7 +9,7 @@ use crate::pcb::space::{Manners, Piece};
 use crate::tuning::{JOINT_TRIES, OFF_CENTRE_FACTOR, OFF_CENTRE_SHARE};
 
 /// How many corners of each run may be given up for a move.
-const DEPTH: usize = 2;
+const DEPTH: usize = 3;
 
 /// A new start for a run: from the joint, perhaps by a knee, to the corner `depth` steps along.
 #[derive(Clone, Copy)]
@@ -71,7 +71,9 @@ impl Sketch<'_> {
     fn places(&self, joint: &Joint) -> Option<(Vec<Point>, Option<Point>)> {
         let mut corners: Vec<Point> = Vec::new();
         for &(run, side) in &joint.arms {
-            corners.extend((1..=DEPTH).filter_map(|steps| self.runs[run].point_from(side, steps)));
+            // Places grow with the square of the corners, unless a pad confines them.
+            let depth = if joint.sites.is_empty() { DEPTH - 1 } else { DEPTH };
+            corners.extend((1..=depth).filter_map(|steps| self.runs[run].point_from(side, steps)));
         }
         let axes = || {
             self.style
