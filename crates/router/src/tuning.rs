@@ -91,8 +91,10 @@ pub(crate) const VIA_TOLL_LENGTH: f64 = 4.0;
 /// The share of its length that a connection's window grows by, beyond the margin.
 pub(crate) const WINDOW_SHARE: f64 = 0.2;
 /// Expansions on the home grid before a search starts again from its other end, and then before
-/// it returns to the first with no limit.
+/// it returns to the first.
 pub(crate) const TURN_BUDGETS: [u64; 2] = [10_000, 30_000];
+/// Expansions after which any search is given up, which holds its memory to some 400 MB.
+pub(crate) const LARGEST_SEARCH: u64 = 12_000_000;
 /// Expansions after which a search among walls is given up, on all but the coarsest grid.
 pub(crate) const WALLED_SEARCH_BUDGET: u64 = 400_000;
 /// What is tried, in order, when there is no path at all.
@@ -124,9 +126,10 @@ pub(crate) const EXPLAINING_PRICE: f32 = 8.0;
 const TANGLED: f64 = 3.5;
 
 /// The attempts to make at a board, for as long as connections stay open.
-pub(crate) fn regimes(effort: Effort, tangle: f64) -> Vec<Regime> {
+pub(crate) fn regimes(effort: Effort, layers: usize, tangle: f64) -> Vec<Regime> {
     let [lanes, crossed] = [Axis::Horizontal, Axis::Vertical].map(Regime::Lanes);
-    match (effort, tangle > TANGLED) {
+    match (effort, tangle > TANGLED * layers as f64) {
+        _ if layers < 2 => vec![Regime::Free],
         (Effort::Fast, false) => vec![Regime::Free],
         (Effort::Fast | Effort::Normal, true) => vec![lanes],
         (Effort::Normal, false) => vec![Regime::Free, lanes],

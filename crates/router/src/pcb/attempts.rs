@@ -15,9 +15,12 @@ use crate::tuning;
 pub(super) fn negotiate_board(engine: &mut PcbEngine, order: &[Job]) {
     let pcb = &engine.fabric;
     let (board, options, pitch) = (pcb.board, pcb.options, pcb.grid.pitch);
+    let layers = pcb.jobs.iter().map(|job| job.layers.len()).max().unwrap_or(0);
     let mut best: Option<(usize, Vec<Route>)> = None;
 
-    for (attempt, regime) in tuning::regimes(options.effort, tangle(pcb)).into_iter().enumerate() {
+    for (attempt, regime) in
+        tuning::regimes(options.effort, layers, tangle(pcb)).into_iter().enumerate()
+    {
         if attempt > 0 {
             for &job in order {
                 engine.fabric.commit(job, Route::default());
@@ -57,7 +60,7 @@ pub(super) fn finish(engine: &mut PcbEngine, jobs: &[Job]) -> Vec<Job> {
     stripped
 }
 
-/// How many others the average connection would cross on its layer, if all were straight.
+/// How many others the average connection would cross, if all were straight.
 fn tangle(pcb: &Pcb) -> f64 {
     let mut links: Vec<[Point; 2]> = Vec::new();
     for job in pcb.jobs.iter().filter(|job| !job.is_poured) {
@@ -74,6 +77,5 @@ fn tangle(pcb: &Pcb) -> f64 {
             crossings += u64::from(!is_neighbour && segment_distance(a, b, c, d) == 0.0);
         });
     }
-    let layers = pcb.jobs.iter().map(|job| job.layers.len()).max().unwrap_or(0);
-    crossings as f64 / (links.len() * layers).max(1) as f64
+    crossings as f64 / links.len().max(1) as f64
 }

@@ -5,6 +5,7 @@ use tracelane_check::{Island, Missing, Thing};
 
 use super::PcbEngine;
 use super::fabric::Pcb;
+use super::net::Terminal;
 use super::route::Route;
 use super::search::parts;
 use super::space::Fixed;
@@ -86,7 +87,7 @@ fn explain(
     }
     let parts = parts(net, wish);
     let is_walled_in = |pad: &PadId| {
-        let terminal = net.terminals.iter().position(|first| *first == Some(*pad));
+        let terminal = net.terminals.iter().position(|first| *first == Terminal::Pad(*pad));
         terminal.is_some_and(|terminal| {
             wish.walled_in.iter().any(|&stuck| parts[stuck as usize] == parts[terminal])
         })

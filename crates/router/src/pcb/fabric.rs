@@ -7,7 +7,7 @@ use tracelane_check::{Group, Island};
 
 use super::grid::Grid;
 use super::history::{History, VIA_PLANE};
-use super::net::{NetJob, equivalent_classes};
+use super::net::{NetJob, Terminal, equivalent_classes};
 use super::route::Route;
 use super::runway::Runway;
 use super::search::{Atlas, Field, Grower, Plan, Quest, parts};
@@ -33,7 +33,7 @@ pub(crate) struct Pcb<'a> {
 }
 
 impl<'a> Pcb<'a> {
-    /// Makes a job of each chosen net whose `groups` of copper have pads in more than one.
+    /// Makes a job of each chosen net whose `groups` of copper have something to join.
     pub fn new(
         board: &'a Board,
         options: &'a Options,
@@ -48,7 +48,7 @@ impl<'a> Pcb<'a> {
         nets.sort_unstable();
         nets.dedup();
         nets.retain(|net| {
-            groups[net.index()].iter().map(|group| group.pads.len()).sum::<usize>() > 1
+            groups[net.index()].iter().map(|group| group.pads.len().max(1)).sum::<usize>() > 1
         });
         let jobs: Vec<NetJob> = nets
             .into_iter()
@@ -102,9 +102,11 @@ impl<'a> Pcb<'a> {
     /// How many connections the net's route leaves open.
     pub fn open_count(&self, job: Job, route: &Route) -> usize {
         let parts = parts(&self.jobs[job], route);
-        let with_pads =
-            parts.iter().zip(&self.jobs[job].terminals).filter(|(_, pad)| pad.is_some());
-        let mut parts: Vec<u32> = with_pads.map(|(part, _)| *part).collect();
+        let required = parts
+            .iter()
+            .zip(&self.jobs[job].terminals)
+            .filter(|(_, terminal)| **terminal != Terminal::Pour);
+        let mut parts: Vec<u32> = required.map(|(part, _)| *part).collect();
         parts.sort_unstable();
         parts.dedup();
         parts.len().saturating_sub(1)

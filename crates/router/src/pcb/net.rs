@@ -13,6 +13,17 @@ use super::runway::Runway;
 use super::space::{Pen, Piece, Solid, Space};
 use crate::Options;
 
+/// Fixed copper that is all joined already.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Terminal {
+    /// This pad, and perhaps more.
+    Pad(PadId),
+    /// Tracks or vias of a half-routed board that reach no pad yet. CAD tools want them joined.
+    Stray,
+    /// A pour that no pad reaches yet. It is worth joining, but no loss if it is not.
+    Pour,
+}
+
 /// A piece of fixed copper on which a wire may end.
 pub(crate) struct Site {
     pub thing: Thing,
@@ -51,8 +62,7 @@ pub(crate) struct NetJob {
     pub layers: LayerSet,
     /// Plane layers that have no plane: used only when the others will not do.
     pub spare_layers: LayerSet,
-    /// A pad of each terminal; a pour that no pad reaches yet has none.
-    pub terminals: Vec<Option<PadId>>,
+    pub terminals: Vec<Terminal>,
     pub sites: Vec<Site>,
     /// Centre lines out of its fine-pitch pads, onto which the grid is drawn.
     pub runways: Vec<Runway>,
@@ -88,8 +98,8 @@ impl NetJob {
         }
     }
 
-    /// Makes a terminal of each group that holds a pad, and, if that leaves something to join, of
-    /// the largest island of each pour. Routes to the old terminals need [`NetJob::refit`].
+    /// Makes terminals of the net's `groups`. Of the islands that reach no pad, only each pour's
+    /// largest counts. Routes to the old terminals need [`NetJob::refit`].
     pub fn set_terminals(
         &mut self,
         board: &Board,
@@ -101,11 +111,22 @@ impl NetJob {
         self.sites.clear();
         let is_largest = |member: &Thing| matches!(*member, Thing::Island(index) if is_largest_island(islands, index as usize));
         let is_open = groups.iter().filter(|group| !group.pads.is_empty()).count() > 1;
-        let wanted = |group: &&Group| {
-            !group.pads.is_empty() || (is_open && group.members.iter().any(is_largest))
+        let is_poured = self.is_poured;
+        let role = |group: &Group| {
+            let has = |test: fn(&Thing) -> bool| group.members.iter().any(test);
+            let is_stray = !has(|member| matches!(member, Thing::Island(_)))
+                && (has(|member| matches!(member, Thing::ExistingTrack(_)))
+                    || (!is_poured && has(|member| matches!(member, Thing::ExistingVia(_)))));
+            match group.pads.first() {
+                Some(&pad) => Some(Terminal::Pad(pad)),
+                None if is_open && group.members.iter().any(is_largest) => Some(Terminal::Pour),
+                None => is_stray.then_some(Terminal::Stray),
+            }
         };
-        for (group, terminal) in groups.iter().filter(wanted).zip(0..) {
-            self.terminals.push(group.pads.first().copied());
+        for ((group, role), terminal) in
+            groups.iter().filter_map(|group| Some((group, role(group)?))).zip(0..)
+        {
+            self.terminals.push(role);
             let mut add = |thing, layers, bounds, face| {
                 self.sites.push(Site { thing, terminal, layers, bounds, face })
             };

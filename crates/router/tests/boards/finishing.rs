@@ -178,3 +178,30 @@ fn a_run_stopped_at_any_moment_is_legal() {
         assert_eq!(report.opens.len(), outcome.open.len());
     }
 }
+
+#[test]
+fn a_stray_piece_of_track_is_joined_to_its_net() {
+    let mut board = Builder::new(20.0, 20.0, 2);
+    board.pin("A", (3.0, 3.0), 1.0).pin("A", (17.0, 3.0), 1.0);
+    let (from, to) = (at(9.0, 15.0), at(11.0, 15.0));
+    let net = board.net("A");
+    board.0.existing.tracks.push(Track {
+        net,
+        layer: LayerId(1),
+        from,
+        to,
+        width: from_mm(0.25),
+        locked: false,
+    });
+    let routing = board.finish(&Options::default()).routing;
+    assert_eq!(tracelane_check::groups(&board.0, &routing, &[])[0].len(), 1);
+}
+
+#[test]
+fn a_board_cut_in_two_is_given_up_without_flooding_the_finest_grid() {
+    let mut board = Builder::new(100.0, 100.0, 2);
+    board.pin("A", (40.0, 50.0), 1.0).pin("A", (60.0, 50.0), 1.0);
+    let outcome =
+        board.wall(block(49.0, 0.0, 51.0, 100.0), LayerSet::ALL).route(&Options::default());
+    assert!(outcome.open.len() == 1 && outcome.expansions < 2_000_000, "{}", outcome.expansions);
+}

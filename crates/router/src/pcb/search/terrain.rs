@@ -105,9 +105,9 @@ impl<'a> Search<'a> {
                 .map(|next| 1_u8 << next)
                 .sum::<u8>()
         };
-        let islands = errand.targets.iter().filter(|target| target.is_island());
+        let islands = errand.targets.iter().chain(errand.sources).filter(|end| end.is_island());
         let reachable = islands.fold(outlook.layers(), |layers, island| layers | island.layers);
-        let via = job.via_pen(pcb.board);
+        let via = job.via_pen(pcb.board).filter(|pen| (pen.layers & reachable).len() > 1);
         field.search += 1;
         Self {
             field,

@@ -1,5 +1,7 @@
 //! Grows a net into one tree. The smallest part reaches for whichever other is cheapest to join.
 
+use std::collections::VecDeque;
+
 use tracelane_board::{Nm, Rect, Shape};
 
 use super::access::Access;
@@ -12,8 +14,8 @@ use crate::pcb::net::{Face, NetJob};
 use crate::pcb::route::{Corner, End, Route, Wire};
 use crate::pcb::space::Manners;
 use crate::tuning::{
-    FLOOD_GREED, HOME_LEVEL, LAST_RESORTS, POLISH_BUDGET, RESORTS_AMONG_WALLS, TURN_BUDGETS,
-    WALLED_SEARCH_BUDGET, WINDOW_SHARE,
+    FLOOD_GREED, HOME_LEVEL, LARGEST_SEARCH, LAST_RESORTS, POLISH_BUDGET, RESORTS_AMONG_WALLS,
+    TURN_BUDGETS, WALLED_SEARCH_BUDGET, WINDOW_SHARE,
 };
 
 /// The terms on which a net is joined up.
@@ -82,7 +84,7 @@ impl<'a> Grower<'a> {
     }
 
     /// The plans to try in turn, until one finds a path.
-    fn plans(&self, quest: &Quest) -> Vec<Plan> {
+    fn plans(&self, quest: &Quest) -> VecDeque<Plan> {
         let resorts = match (quest.ceiling, quest.price) {
             (Some(_), _) => &[],
             (None, None) => &LAST_RESORTS[..RESORTS_AMONG_WALLS],
@@ -93,7 +95,7 @@ impl<'a> Grower<'a> {
             resorts.iter().map(|resort| self.pcb.permitted(self.job, resort.at_least(quest.plan))),
         );
         plans.dedup();
-        plans
+        plans.into()
     }
 
     /// Finds a path out of `part` or its nearest neighbour, or else names the one that is stuck.
@@ -103,7 +105,8 @@ impl<'a> Grower<'a> {
         mut part: u32,
         quest: &Quest,
     ) -> Result<Link<'a>, u32> {
-        for plan in self.plans(quest) {
+        let mut plans = self.plans(quest);
+        while let Some(plan) = plans.pop_front() {
             let mut turns = 0;
             let mut margin = quest.margin;
             loop {
@@ -125,6 +128,12 @@ impl<'a> Grower<'a> {
                     Err(Failure::OverBudget) => (part, turns) = (rival, turns + 1),
                     Err(Failure::Confined) => {
                         margin = 4 * margin + window.width().max(window.height())
+                    }
+                    // Both ends lie in wide regions, where a finer grid costs much and opens nothing.
+                    Err(Failure::Enclosed) if flooded => {
+                        let last = plans.pop_back().map(|last| Plan { level: HOME_LEVEL, ..last });
+                        plans = last.filter(|last| *last != plan).into_iter().collect();
+                        break;
                     }
                     Err(Failure::Enclosed) => break,
                 }
@@ -225,7 +234,7 @@ impl Quest {
     fn budget(&self, plan: Plan, turns: usize) -> u64 {
         let for_turn = TURN_BUDGETS
             .get(turns)
-            .map_or(u64::MAX, |budget| budget << (2 * plan.level) >> (2 * HOME_LEVEL));
+            .map_or(LARGEST_SEARCH, |budget| budget << (2 * plan.level) >> (2 * HOME_LEVEL));
         match (self.ceiling, self.price) {
             (Some(_), _) => POLISH_BUDGET,
             (None, None) if plan.level > 0 => for_turn.min(WALLED_SEARCH_BUDGET),
