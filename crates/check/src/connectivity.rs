@@ -1,6 +1,7 @@
 //! What is joined to what. As in KiCad, copper of one net conducts wherever it overlaps.
 
 use rayon::prelude::*;
+use tracelane_board::geometry::ROUNDING;
 use tracelane_board::{Board, Kind, Origin, PadId, Rect, Routing};
 
 use crate::index::meeting_pairs;
@@ -79,8 +80,11 @@ fn net_groups(
     meeting_pairs(&boxes, |a, b| {
         sets.join_if(a, b, || match (a < items.len(), b < items.len()) {
             (true, true) => {
+                // Pads that abut are joined, but a round end that is only tangent is not.
+                let is_round = |id: usize| matches!(item(id).party.kind, Kind::Track | Kind::Via);
+                let overlap = if is_round(a) || is_round(b) { ROUNDING } else { 0.0 };
                 item(a).layers.intersects(item(b).layers)
-                    && item(a).shape.gap(&item(b).shape) <= 0.0
+                    && item(a).shape.gap(&item(b).shape) <= -overlap
             }
             (true, false) => {
                 item(a).layers.contains(island(b).layer) && island(b).touches(&item(a).shape)

@@ -47,12 +47,6 @@ pub(crate) enum Face {
     Island(Arc<Island>),
 }
 
-impl Face {
-    pub fn island(&self) -> Option<&Island> {
-        if let Self::Island(island) = self { Some(island) } else { None }
-    }
-}
-
 /// A net to route.
 pub(crate) struct NetJob {
     pub net: NetId,

@@ -180,6 +180,23 @@ fn a_run_stopped_at_any_moment_is_legal() {
 }
 
 #[test]
+fn tracks_that_are_only_tangent_are_bridged_end_to_end() {
+    let mut board = Builder::new(20.0, 10.0, 2);
+    board.pin("A", (3.0, 5.0), 1.0).pin("A", (17.0, 5.0), 1.0);
+    let (net, width) = (board.net("A"), from_mm(0.25));
+    board.0.existing.tracks.extend([(3.0, 10.0), (10.25, 17.0)].map(|(from, to)| Track {
+        net,
+        layer: LayerId(0),
+        from: at(from, 5.0),
+        to: at(to, 5.0),
+        width,
+        locked: false,
+    }));
+    let routing = board.finish(&Options::default()).routing;
+    assert_eq!((routing.tracks.len(), routing.length()), (1, width as f64));
+}
+
+#[test]
 fn a_stray_piece_of_track_is_joined_to_its_net() {
     let mut board = Builder::new(20.0, 20.0, 2);
     board.pin("A", (3.0, 3.0), 1.0).pin("A", (17.0, 3.0), 1.0);

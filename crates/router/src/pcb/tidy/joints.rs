@@ -1,5 +1,6 @@
 //! Moves vias, junctions and pad entries to where the runs that meet there look best.
 
+use tracelane_board::geometry::nearest_on_segment;
 use tracelane_board::{LayerId, Point};
 use tracelane_gridless::{COMPASS, Lane, crossing};
 
@@ -84,44 +85,46 @@ impl Sketch<'_> {
         let crossings = |a: Point, b: Point| {
             axes().flat_map(move |u| axes().filter_map(move |v| crossing(a, u, b, v)))
         };
-        let mut places = corners.clone();
-        let mut pad_centre = None;
-        let island = match joint.sites[..] {
-            [only] => self.job.sites[only as usize].face.island(),
-            _ => None,
+        let beside = |anchor: Point| {
+            corners.iter().flat_map(move |&corner| crossings(corner, anchor)).chain([anchor])
         };
-        if let Some(&first) = joint.sites.first().filter(|_| island.is_none()) {
-            let site = &self.job.sites[first as usize];
-            let Face::Pad { solid, centre: Some(centre), .. } = &site.face else { return None };
-            if joint.has_via || joint.sites.iter().any(|&other| other != first) {
-                return None;
-            }
-            let leeway = site.bounds.width().min(site.bounds.height()) as f64 * OFF_CENTRE_SHARE;
-            places = corners
-                .iter()
-                .flat_map(|&corner| crossings(corner, *centre))
-                .chain([*centre])
-                .collect();
-            places.retain(|&at| {
-                at == *centre || (at.distance(*centre) <= leeway && solid.surely_contains(at))
-            });
-            pad_centre = Some(*centre);
-        } else {
-            corners.push(joint.at);
+        let anywhere = || {
             let reach = corners.iter().map(|corner| corner.distance(joint.at)).fold(0.0, f64::max);
-            for (index, &a) in corners.iter().enumerate() {
-                places.extend(
-                    corners[..index]
-                        .iter()
-                        .flat_map(|&b| crossings(a, b))
-                        .filter(|at| at.distance(joint.at) <= reach),
-                );
-            }
+            let pairs = corners
+                .iter()
+                .enumerate()
+                .flat_map(|(index, &a)| corners[..index].iter().map(move |&b| (a, b)));
+            let between = pairs.flat_map(|(a, b)| crossings(a, b)).chain(beside(joint.at));
+            between.filter(move |at| at.distance(joint.at) <= reach).chain(corners.iter().copied())
+        };
+        if joint.sites.windows(2).any(|pair| pair[0] != pair[1]) {
+            return None;
         }
-        places.retain(|&at| island.is_none_or(|island| island.contains(at)));
+        let site = joint.sites.first().map(|&site| &self.job.sites[site as usize]);
+        let (mut places, centre): (Vec<Point>, _) = match site.map(|site| (&site.face, site.bounds))
+        {
+            None => (anywhere().collect(), None),
+            Some((Face::Island(island), _)) => {
+                (anywhere().filter(|&at| island.contains(at)).collect(), None)
+            }
+            Some((&Face::Line(from, to), _)) => {
+                let on_line = |at: &Point| nearest_on_segment(*at, from, to).distance(*at) < 2.0;
+                (beside(from).filter(on_line).chain([to]).collect(), None)
+            }
+            Some((&Face::Pad { ref solid, centre: Some(centre), .. }, bounds))
+                if !joint.has_via =>
+            {
+                let leeway = bounds.width().min(bounds.height()) as f64 * OFF_CENTRE_SHARE;
+                let is_central = |&at: &Point| {
+                    at == centre || (at.distance(centre) <= leeway && solid.surely_contains(at))
+                };
+                (beside(centre).filter(is_central).collect(), Some(centre))
+            }
+            Some((Face::Pad { .. }, _)) => return None,
+        };
         places.sort_unstable();
         places.dedup();
-        Some((places, pad_centre))
+        Some((places, centre))
     }
 
     fn via_fits(&self, joint: &Joint, at: Point) -> bool {
