@@ -28,7 +28,7 @@ pub(crate) const TIDYING_BATCHES: usize = 3;
 pub(crate) const NODES_PER_TRACK: Nm = 2;
 /// Added to a track and its gap, so that tracks packed side by side are clear beyond doubt.
 pub(crate) const PITCH_SPARE: Nm = 200;
-/// Finer grids are no use on a board; on coarser ones a tile outgrows single precision.
+/// For a pitch that comes from the rules: finer is no use on a board, and coarser misses pads.
 pub(crate) const PITCH_RANGE: (Nm, Nm) = (10 * UM, 450 * UM);
 /// Level 0 has twice the home pitch. Most nets finish on it, for a quarter of the work.
 pub(crate) const HOME_LEVEL: u8 = 1;

@@ -40,7 +40,7 @@ impl Grid {
         let spacing =
             common.map_or(0, |(spacing, _)| *spacing) + board.rules.imprecision + PITCH_SPARE;
         let pitch =
-            options.grid.unwrap_or(spacing / NODES_PER_TRACK).clamp(PITCH_RANGE.0, PITCH_RANGE.1);
+            options.grid.unwrap_or((spacing / NODES_PER_TRACK).clamp(PITCH_RANGE.0, PITCH_RANGE.1));
         let divisor = 1 << (FINEST_LEVEL - HOME_LEVEL);
         let pitch = (pitch + divisor - 1) / divisor * divisor;
         let bounds = board.bounds();
