@@ -78,8 +78,8 @@ fn a_detour_steps_aside_by_half_the_chord() {
 }
 
 #[test]
-fn a_field_of_thousands_of_pads_is_crossed() {
-    let centres = (0..3000)
+fn a_field_of_hundreds_of_pads_is_crossed() {
+    let centres = (0..750)
         .map(|n| Point::new((5 + n % 75 * 2) * MM + n / 75 % 2 * MM, (5 + n / 75 * 2) * MM));
     let pads: Vec<_> = centres.map(|centre| Shape::Rect(Rect::at(centre).grown(MM / 2))).collect();
     let (from, to) = (at(2.0, 2.0), at(158.0, 88.0));

@@ -5,6 +5,8 @@
 
 mod area;
 mod metal;
+#[cfg(test)]
+mod tests;
 
 use rayon::prelude::*;
 use tracelane_board::{Item, Kind, LayerId, Metal, NetId, Nm, Rect, Technology};

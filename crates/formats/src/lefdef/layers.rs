@@ -79,6 +79,23 @@ impl Stack {
         layer == 0 && resistance(1) > 0.0 && resistance(0) > LOCAL_RESISTANCE * resistance(1)
     }
 
+    /// Reads a `SPACING` block. The plain gaps hold within a net too, so only larger ones are lost.
+    pub fn read_same_net_rules(&mut self, tokens: &mut Tokens) -> Result<()> {
+        while tokens.accept("SAMENET") {
+            let names = [tokens.word()?, tokens.word()?];
+            let kept = match self.levels.get(names[0]).filter(|_| names[0] == names[1]) {
+                Some(Level::Metal(layer)) => self.routing[layer.index()].metal.spacing,
+                Some(Level::Cut(below)) => self.routing[below.index()].metal.cut_spacing,
+                _ => 0,
+            };
+            if nm(tokens.size()?) > kept {
+                self.unhonoured.insert("SAMENET spacing".to_owned());
+            }
+            tokens.skip_past(";")?;
+        }
+        tokens.skip_block("SPACING")
+    }
+
     /// Reads a block after its `LAYER`. Cell libraries repeat layers; the first definition holds.
     pub fn read_layer(&mut self, tokens: &mut Tokens) -> Result<()> {
         let name = tokens.word()?;

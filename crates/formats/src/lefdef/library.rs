@@ -67,16 +67,9 @@ impl<'a> Library<'a> {
                     let name = tokens.word()?;
                     tokens.skip_block(name)?;
                 }
-                "UNITS"
-                | "PROPERTYDEFINITIONS"
-                | "SPACING"
-                | "IRDROP"
-                | "NOISETABLE"
-                | "CORRECTIONTABLE" => {
-                    self.stack
-                        .unhonoured
-                        .extend((keyword == "SPACING").then(|| "SAMENET spacing".to_owned()));
-                    tokens.skip_block(keyword)?;
+                "SPACING" => self.stack.read_same_net_rules(&mut tokens)?,
+                "UNITS" | "PROPERTYDEFINITIONS" | "IRDROP" | "NOISETABLE" | "CORRECTIONTABLE" => {
+                    tokens.skip_block(keyword)?
                 }
                 "BEGINEXT" => tokens.skip_past("ENDEXT")?,
                 "END" => return tokens.expect("LIBRARY"),

@@ -9,6 +9,8 @@ mod guide;
 mod layers;
 mod library;
 mod nets;
+#[cfg(test)]
+mod tests;
 mod tokens;
 mod wiring;
 mod write;

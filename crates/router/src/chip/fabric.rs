@@ -49,6 +49,12 @@ pub(super) struct ChipRoute {
     merit: (usize, u64),
 }
 
+impl ChipRoute {
+    pub fn reaches(&self, terminal: u32) -> bool {
+        self.links.iter().any(|link| matches!(*link, Link::Tap(reached, _) if reached == terminal))
+    }
+}
+
 fn order(placed: &Placed) -> (u8, bool, Rect) {
     (placed.layer, placed.is_cut, placed.piece.rect)
 }
@@ -128,11 +134,12 @@ impl<'a> Chip<'a> {
     fn finish(
         &self,
         job: Job,
-        links: Vec<Link>,
+        mut links: Vec<Link>,
         pieces: usize,
         inspector: &mut Inspector,
     ) -> ChipRoute {
         let (net, merit) = (&self.nets[job], self.merit(job, &links, pieces));
+        links.shrink_to_fit();
         let copper = draw(&self.store, net.id, &net.terminals, &links, inspector);
         let mut pieces: Vec<Placed> = pieces_of(self.store.grid, &copper).collect();
         pieces.sort_unstable_by_key(order);

@@ -6,6 +6,7 @@
 
 mod access;
 mod corridor;
+mod explain;
 mod fabric;
 mod grid;
 mod nets;
@@ -15,17 +16,19 @@ mod shadow;
 mod store;
 mod taps;
 mod terrain;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod tuning;
 mod window;
 mod wiring;
 
-use tracelane_board::{Board, Point, Rect, Routing, Technology};
+use tracelane_board::{Board, Routing, Technology};
 use tracelane_check::Missing;
-use tracelane_check::chip::Role;
 
-use crate::engine::{Engine, Fabric, Terms};
-use crate::{Cause, Effort, Observer, Open, Options, Outcome, Stage, Strategy};
+use crate::engine::{Engine, Fabric, Job, Terms};
+use crate::{Effort, Observer, Options, Outcome, Stage, Strategy};
+use explain::{congestion, explain, walled_pads};
 use fabric::Chip;
 use grid::Grid;
 use nets::Fixed;
@@ -53,16 +56,12 @@ pub(crate) fn route(
 
     let pins = nets.iter().map(|net| net.terminals.len()).sum();
     let mut engine = Engine::new(Chip::new(store, nets, observer), order.len(), observer);
-    if options.strategy == Strategy::Lee {
+    let sealed = if options.strategy == Strategy::Lee {
         engine.route_in_order(&order);
+        Vec::new()
     } else {
-        let terms = tuning::terms(options.effort, pins);
-        engine.negotiate(&order, &terms);
-        let open = engine.fabric.reopen(&order);
-        engine.negotiate(&open, &Terms { budget: terms.budget / 4, ..terms });
-        let open = engine.fabric.reopen(&order);
-        engine.route_in_order(&open);
-    }
+        negotiate(&mut engine, &order, &tuning::terms(options.effort, pins))
+    };
     // Only a net that was ripped up has paid for history, and so may have a needless detour.
     let mut untidy = order.clone();
     untidy.retain(|&job| engine.rip_ups[job] > 0 || options.effort == Effort::Max);
@@ -71,19 +70,27 @@ pub(crate) fn route(
     }
 
     let stopped = observer.should_stop();
-    let (routing, missing) = verified(board, engine.fabric.routing());
-    let chip = &engine.fabric;
-    Outcome {
-        routing,
-        open: missing
-            .into_iter()
-            .filter_map(|missing| explain(board, chip, missing, stopped))
-            .collect(),
-        necks: Vec::new(),
-        congestion: congestion(chip),
-        expansions: engine.work(),
-        stopped,
-    }
+    let (routing, expansions) = (engine.fabric.routing(), engine.work());
+    let (congestion, walled_in) =
+        (congestion(&engine.fabric), walled_pads(&engine.fabric, &sealed));
+    // The tiles and the exact check each take a good part of the memory, so not both at once.
+    drop(engine);
+    let (routing, mut missing) = verified(board, routing);
+    missing.retain(|open| unjoined.binary_search_by_key(&open.net, |net| net.0).is_ok());
+    let open = explain(board, &grid, &routing, &missing, &walled_in, stopped);
+    Outcome { routing, open, necks: Vec::new(), congestion, expansions, stopped }
+}
+
+/// Negotiates all nets, and then once more those left in pieces, with every tap that they can have.
+/// Returns the nets that fixed metal alone keeps in pieces.
+fn negotiate(engine: &mut Engine<Chip>, order: &[Job], terms: &Terms) -> Vec<Job> {
+    engine.negotiate(order, terms);
+    let open = engine.fabric.reopen(order);
+    let losers = engine.negotiate(&open, &Terms { budget: terms.budget / 4, ..*terms });
+    let mut open = engine.fabric.reopen(order);
+    engine.route_in_order(&open);
+    open.retain(|job| !losers.contains(job));
+    open
 }
 
 /// Takes away the wiring of every net that the exact check faults, and says what is not joined.
@@ -101,53 +108,4 @@ fn verified(board: &Board, mut routing: Routing) -> (Routing, Vec<Missing>) {
         routing.tracks.retain(|track| nets.binary_search(&track.net).is_err());
         routing.vias.retain(|via| nets.binary_search(&via.net).is_err());
     }
-}
-
-/// Says why a connection is open; `None` for one of a net that was not chosen.
-fn explain(
-    board: &Board,
-    chip: &Chip,
-    Missing { net, pads }: Missing,
-    stopped: bool,
-) -> Option<Open> {
-    let terminals =
-        &chip.nets[chip.nets.binary_search_by_key(&net, |known| known.id).ok()?].terminals;
-    let centres = pads.map(|pad| board.pads[pad.index()].centre);
-    let has_no_tap = |pad| {
-        terminals.iter().any(|terminal| terminal.taps.is_empty() && terminal.pads.contains(pad))
-    };
-    let walled = pads.iter().position(has_no_tap);
-    let mut rivals = Vec::new();
-    for layer in board.all_layers().iter() {
-        for window in centres.map(|centre| Rect::at(centre).grown(2 * chip.store.grid.pitch)) {
-            chip.store.for_near(layer.0, false, window, |piece| {
-                rivals
-                    .extend(piece.net.filter(|&other| other != net && piece.role == Role::Wiring));
-            });
-        }
-    }
-    rivals.sort_unstable();
-    rivals.dedup();
-    let end = walled.unwrap_or(0);
-    let cause = if stopped {
-        Cause::Stopped
-    } else if !chip.store.grid.die.contains(centres[end]) {
-        Cause::OffBoard(pads[end])
-    } else if walled.is_some() || rivals.is_empty() {
-        Cause::WalledIn { pad: pads[end], walls: vec!["fixed metal and obstructions".to_owned()] }
-    } else {
-        Cause::Congestion(rivals)
-    };
-    Some(Open { net, pads, cause, place: centres[end] })
-}
-
-fn congestion(chip: &Chip) -> Vec<(Point, f32)> {
-    let (grid, most) = (chip.store.grid, chip.fights.values().copied().max().unwrap_or(1));
-    let middle = |line: usize| line as i64 * grid.cell_size + grid.cell_size / 2;
-    let cells = chip.fights.iter();
-    cells
-        .map(|(&[column, row], &fights)| {
-            (grid.die.min + Point::new(middle(column), middle(row)), fights as f32 / most as f32)
-        })
-        .collect()
 }

@@ -1,0 +1,178 @@
+//! Each chip rule, exactly at its limit and just past it.
+
+use proptest::prelude::*;
+use tracelane_board::*;
+
+use super::covered_area;
+use crate::FaultKind::{self, *};
+use crate::{check, faults};
+
+const A: Option<NetId> = Some(NetId(0));
+const B: Option<NetId> = Some(NetId(1));
+const LOW: LayerId = LayerId(0);
+
+fn rect(left: Nm, bottom: Nm, right: Nm, top: Nm) -> Rect {
+    Rect::spanning(Point::new(left, bottom), Point::new(right, top))
+}
+
+/// Two metals with wires and gaps of 100, changed by `rule`, and a via with a cut of 80.
+fn chip(rule: impl Fn(&mut Metal)) -> Board {
+    let mut metal = Metal { width: 100, spacing: 100, cut_spacing: 120, ..Metal::default() };
+    rule(&mut metal);
+    let pad = rect(-50, -50, 50, 50);
+    let (metal_pads, cuts) = (vec![(LOW, pad), (LayerId(1), pad)], vec![(LOW, pad.grown(-10))]);
+    let via = ViaShapes { metal: metal_pads, cuts, is_named: true };
+    Board {
+        layers: vec![Layer::default(); 2],
+        outline: vec![rect(-9000, -9000, 9000, 9000).corners().to_vec()],
+        nets: vec![Net::default(); 2],
+        rules: Rules {
+            classes: vec![NetClass::new("Default", 100, 100, None)],
+            ..Rules::default()
+        },
+        technology: Some(Technology { metals: vec![metal; 2], vias: vec![via], grid: 1 }),
+        ..Board::default()
+    }
+}
+
+fn wires(rects: &[(Option<NetId>, Rect)]) -> Routing {
+    let tracks = rects.iter().map(|&(net, rect)| Track::filling(rect, net, LOW)).collect();
+    Routing { tracks, vias: Vec::new() }
+}
+
+fn kinds(board: &Board, routing: &Routing) -> Vec<FaultKind> {
+    faults(board, routing).iter().map(|fault| fault.kind).collect()
+}
+
+#[test]
+fn spacing_is_euclidean() {
+    let beside = |x, y| {
+        kinds(
+            &chip(|_| {}),
+            &wires(&[(A, rect(-900, -100, 0, 0)), (B, rect(x, y, x + 900, y + 100))]),
+        )
+    };
+    assert_eq!([beside(-500, 100), beside(60, 80)], [[], []]);
+    assert_eq!(
+        [beside(-500, 99), beside(60, 79), beside(0, -50)],
+        [[Clearance], [Clearance], [Short]]
+    );
+}
+
+#[test]
+fn a_table_binds_only_past_both_its_width_and_its_run() {
+    let board =
+        chip(|metal| metal.wide_spacing.push(WideSpacing { width: 300, run: 1000, spacing: 250 }));
+    let found = |width: Nm, run, gap| {
+        kinds(&board, &wires(&[(A, rect(0, -width, 5000, 0)), (B, rect(0, gap, run, gap + 100))]))
+    };
+    assert_eq!(found(301, 1001, 249), [Clearance]);
+    assert_eq!([found(300, 1001, 100), found(301, 1000, 100), found(301, 1001, 250)], [[], [], []]);
+}
+
+#[test]
+fn overlapping_wires_count_as_one_wide_shape() {
+    let board =
+        chip(|metal| metal.wide_spacing.push(WideSpacing { width: 150, run: 0, spacing: 250 }));
+    let (wire, other) = ((A, rect(0, -100, 900, 0)), (B, rect(0, 200, 900, 300)));
+    assert_eq!(kinds(&board, &wires(&[wire, other])), []);
+    assert_eq!(kinds(&board, &wires(&[wire, (A, rect(0, -180, 900, -80)), other])), [Clearance]);
+}
+
+#[test]
+fn an_obstruction_counts_as_narrow() {
+    let mut board =
+        chip(|metal| metal.wide_spacing.push(WideSpacing { width: 300, run: 0, spacing: 250 }));
+    board
+        .obstacles
+        .push(Obstacle::keepout(Shape::Rect(rect(0, -2000, 2000, 0)), LayerSet::only(LOW)));
+    let above = |gap| kinds(&board, &wires(&[(A, rect(0, gap, 900, gap + 100))]));
+    assert_eq!((above(100), above(99)), (vec![], vec![Keepout]));
+}
+
+#[test]
+fn a_line_end_keeps_a_box_ahead_of_it_clear() {
+    let rule = tracelane_board::EndOfLine { width: 120, spacing: 160, within: 30 };
+    let board = chip(|metal| metal.end_of_line.push(rule));
+    let wire = (A, rect(-900, 0, 0, 100));
+    let wall = |x, y| (B, rect(x, y, x + 200, y + 900));
+    assert_eq!(kinds(&board, &wires(&[wire, wall(159, 129)])), [FaultKind::EndOfLine]);
+    assert_eq!(kinds(&board, &wires(&[wire, wall(160, 0)])), []);
+    assert_eq!(kinds(&board, &wires(&[wire, wall(159, 130)])), []);
+    // Neither a wide end nor a corner is a line end.
+    assert_eq!(kinds(&board, &wires(&[(A, rect(-900, 0, 0, 120)), wall(100, 0)])), []);
+    assert_eq!(kinds(&board, &wires(&[wire, (A, rect(-100, -900, 0, 100)), wall(100, 0)])), []);
+}
+
+#[test]
+fn a_notch_in_one_net_is_a_fault_until_it_is_filled() {
+    let comb = |gap: Nm| {
+        vec![
+            (A, rect(0, 0, 100, 500)),
+            (A, rect(100 + gap, 0, 200 + gap, 500)),
+            (A, rect(0, 0, 900, 100)),
+        ]
+    };
+    assert_eq!(kinds(&chip(|_| {}), &wires(&comb(100))), []);
+    let mut narrow = comb(99);
+    narrow.pop();
+    assert_eq!(kinds(&chip(|_| {}), &wires(&narrow)), [Notch]);
+    assert_eq!(kinds(&chip(|_| {}), &wires(&comb(99))), [Notch]);
+    narrow.push((A, rect(100, 0, 199, 500)));
+    assert_eq!(kinds(&chip(|_| {}), &wires(&narrow)), []);
+}
+
+#[test]
+fn cuts_keep_their_distance_within_one_net_too() {
+    let found = |x| {
+        let via = |x| Via { net: A, at: Point::new(x, 0), style: ViaStyleId(0), locked: false };
+        kinds(
+            &chip(|metal| metal.spacing = 10),
+            &Routing { tracks: Vec::new(), vias: vec![via(0), via(x)] },
+        )
+    };
+    assert_eq!([found(0), found(200)], [[], []]);
+    assert_eq!([found(40), found(199)], [[CutSpacing], [CutSpacing]]);
+}
+
+#[test]
+fn minimum_area_counts_a_whole_shape_and_spares_one_on_a_pin() {
+    let mut board = chip(|metal| metal.min_area = 50_000);
+    let ell = |height| wires(&[(A, rect(0, 0, 300, 100)), (A, rect(0, 0, 100, height))]);
+    assert_eq!((kinds(&board, &ell(300)), kinds(&board, &ell(299))), (vec![], vec![MinArea]));
+    let shapes = vec![(LayerSet::only(LOW), Shape::Rect(rect(0, 0, 100, 100)))];
+    board.pads.push(Pad { net: A, shapes, ..Pad::default() });
+    assert_eq!(kinds(&board, &ell(299)), []);
+}
+
+#[test]
+fn a_fixed_cut_joins_two_metals() {
+    let (mut board, square) = (chip(|_| {}), Shape::Rect(rect(0, 0, 100, 100)));
+    let pad = |layer| Pad {
+        net: A,
+        shapes: vec![(LayerSet::only(LayerId(layer)), square.clone())],
+        ..Pad::default()
+    };
+    board.pads = vec![pad(0), pad(1)];
+    assert_eq!(check(&board, &Routing::default()).opens.len(), 1);
+    board
+        .obstacles
+        .push(Obstacle { net: A, ..Obstacle::new(Kind::PlatedHole, square, cut_layers(LOW)) });
+    assert_eq!(check(&board, &Routing::default()).opens, []);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn covered_area_is_the_count_of_covered_squares(sides in prop::collection::vec([0..12_i64, 0..12, 0..12, 0..12], 0..8)) {
+        let rects: Vec<Rect> = sides.iter().map(|&[a, b, c, d]| rect(a, b, c, d)).collect();
+        let squares = (0..144).map(|n| rect(n % 12, n / 12, n % 12 + 1, n / 12 + 1));
+        let covered = squares.filter(|&square| rects.iter().any(|rect| rect.covers(square)));
+        prop_assert_eq!(covered_area(&rects, i64::MAX), covered.count() as i64);
+    }
+}

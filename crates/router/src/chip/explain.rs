@@ -1,0 +1,80 @@
+//! Why connections are open, and where nets fought.
+
+use tracelane_board::{Board, PadId, Point, Rect, Routing};
+use tracelane_check::{BoxIndex, Missing};
+
+use super::fabric::Chip;
+use super::grid::Grid;
+use crate::engine::Job;
+use crate::{Cause, Open};
+
+/// Wiring within this many pitches of an open pin is named as being in its way.
+const RIVAL_PITCHES: i64 = 2;
+
+/// In order, the pads that have no tap, and those left over in the `sealed` nets: the nets that
+/// stayed in pieces although they were free to overlap all others.
+pub(super) fn walled_pads(chip: &Chip, sealed: &[Job]) -> Vec<PadId> {
+    let mut pads = Vec::new();
+    for (job, net) in chip.nets.iter().enumerate() {
+        let all_tapped = net.terminals.iter().all(|terminal| !terminal.taps.is_empty());
+        let is_sealed = all_tapped && sealed.contains(&job);
+        for (terminal, number) in net.terminals.iter().zip(0..) {
+            if terminal.taps.is_empty() || (is_sealed && !chip.routes[job].reaches(number)) {
+                pads.extend(&terminal.pads);
+            }
+        }
+    }
+    pads.sort_unstable();
+    pads
+}
+
+pub(super) fn explain(
+    board: &Board,
+    grid: &Grid,
+    routing: &Routing,
+    missing: &[Missing],
+    walled_in: &[PadId],
+    stopped: bool,
+) -> Vec<Open> {
+    if missing.is_empty() {
+        return Vec::new();
+    }
+    let tracks = BoxIndex::new(routing.tracks.iter().map(|track| track.rect()));
+    let open = |&Missing { net, pads }: &Missing| {
+        let centres = pads.map(|pad| board.pads[pad.index()].centre);
+        let mut rivals = Vec::new();
+        for window in centres.map(|centre| Rect::at(centre).grown(RIVAL_PITCHES * grid.pitch)) {
+            tracks.for_each(window, |track| {
+                rivals.extend(routing.tracks[track].net.filter(|&other| other != net))
+            });
+        }
+        rivals.sort_unstable();
+        rivals.dedup();
+        let walled = pads.iter().position(|pad| walled_in.binary_search(pad).is_ok());
+        let end = walled.unwrap_or(0);
+        let cause = if stopped {
+            Cause::Stopped
+        } else if !grid.die.contains(centres[end]) {
+            Cause::OffBoard(pads[end])
+        } else if walled.is_some() || rivals.is_empty() {
+            Cause::WalledIn {
+                pad: pads[end],
+                walls: vec!["fixed metal and obstructions".to_owned()],
+            }
+        } else {
+            Cause::Congestion(rivals)
+        };
+        Open { net, pads, cause, place: centres[end] }
+    };
+    missing.iter().map(open).collect()
+}
+
+/// The middle of each cell of the coarse plan that had conflicts, and its share of the most.
+pub(super) fn congestion(chip: &Chip) -> Vec<(Point, f32)> {
+    let (grid, most) = (chip.store.grid, chip.fights.values().copied().max().unwrap_or(1));
+    let middle = |line: usize| line as i64 * grid.cell_size + grid.cell_size / 2;
+    let cell = |(&[column, row], &fights): (&[usize; 2], &u32)| {
+        (grid.die.min + Point::new(middle(column), middle(row)), fights as f32 / most as f32)
+    };
+    chip.fights.iter().map(cell).collect()
+}

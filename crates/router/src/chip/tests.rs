@@ -1,0 +1,119 @@
+//! Whole chips in the sample process, held to the exact check.
+
+use proptest::prelude::*;
+use tracelane_board::*;
+use tracelane_formats::{Source, lefdef};
+
+use crate::{Cause, Options, Outcome, Strategy, route};
+
+const PROCESS: &str = include_str!("../../../../netlists/counter/process.lef");
+const CELLS: &str = include_str!("../../../../netlists/counter/cells.lef");
+const COUNTER: &str = include_str!("../../../../netlists/counter/counter.def");
+
+fn read(def: &str) -> Board {
+    let lefs = [Source::new("cells.lef", CELLS), Source::new("process.lef", PROCESS)];
+    lefdef::read_def(&Source::new("chip.def", def), &lefs, &mut Vec::new()).unwrap().0
+}
+
+fn with_blockages(blockages: &str) -> Board {
+    read(&COUNTER.replace(
+        "SPECIALNETS 2 ;",
+        &format!("BLOCKAGES 1 ; {blockages} END BLOCKAGES SPECIALNETS 2 ;"),
+    ))
+}
+
+/// Routes `board`, and holds the outcome to what the checker finds.
+fn routed(board: &Board, options: &Options) -> Outcome {
+    let outcome = route(board, options, &());
+    let report = tracelane_check::check(board, &outcome.routing);
+    assert_eq!(report.faults, []);
+    assert_eq!(report.opens.len(), outcome.open.len());
+    outcome
+}
+
+#[test]
+fn the_counter_is_routed_alike_on_any_number_of_threads() {
+    let board = read(COUNTER);
+    let [one, many] = [1, 5].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| routed(&board, &Options::default()))
+    });
+    assert_eq!(one.open, []);
+    assert_eq!(one.routing, many.routing);
+}
+
+#[test]
+fn wires_keep_to_the_preferred_direction_and_the_tracks() {
+    let board = read(COUNTER);
+    let routing = routed(&board, &Options::default()).routing;
+    let on_track = routing.tracks.iter().filter(|track| {
+        let metal = &board.technology.as_ref().unwrap().metals[track.layer.index()];
+        let [from, to] =
+            [track.from, track.to].map(|end| if metal.horizontal { end.y } else { end.x });
+        from == to && metal.tracks.contains(&from)
+    });
+    assert!(on_track.map(Track::length).sum::<f64>() > 0.9 * routing.length());
+}
+
+#[test]
+fn lees_strategy_is_legal_and_joins_most() {
+    let open =
+        routed(&read(COUNTER), &Options { strategy: Strategy::Lee, ..Options::default() }).open;
+    assert!(open.len() <= 7, "{open:?}");
+}
+
+#[test]
+fn existing_wiring_is_kept_and_completed() {
+    let mut board = read(COUNTER);
+    board.existing = routed(&board, &Options::default()).routing;
+    assert_eq!(routed(&board, &Options::default()).routing, Routing::default());
+    let clock = board.nets.iter().position(|net| net.name == "clock").map(|net| NetId(net as u32));
+    board.existing.tracks.retain(|track| track.net != clock || track.layer != LayerId(2));
+    let outcome = routed(&board, &Options::default());
+    assert_eq!(outcome.open, []);
+    assert!(outcome.routing.tracks.iter().all(|track| track.net == clock));
+}
+
+#[test]
+fn a_pin_under_a_blockage_is_walled_in() {
+    let over_pin = "RECT ( 0 10000 ) ( 1500 11300 ) ;";
+    let board = with_blockages(&format!("- LAYER metal3 {over_pin} - LAYER metal4 {over_pin}"));
+    let open = routed(&board, &Options::default()).open;
+    let [crate::Open { cause: Cause::WalledIn { pad, .. }, .. }] = &open[..] else {
+        panic!("{open:?}")
+    };
+    assert_eq!(board.pads[pad.index()].name, "PIN/clock");
+}
+
+#[test]
+fn a_guide_draws_its_net_aside() {
+    let board = read(
+        "UNITS DISTANCE MICRONS 1000 ; DIEAREA ( 0 0 ) ( 200000 100000 ) ; COMPONENTS 2 ;
+        - a INV + PLACED ( 5600 4480 ) N ; - b INV + PLACED ( 190400 4480 ) N ; END COMPONENTS
+        NETS 1 ; - n ( a Y ) ( b A ) ; END NETS END DESIGN",
+    );
+    let top = |guides| {
+        let outcome = routed(&board, &Options { guides, ..Options::default() });
+        assert_eq!(outcome.open, []);
+        outcome.routing.tracks.iter().map(|track| track.to.y).max().unwrap()
+    };
+    let arch = [(1, [0, 0, 10, 90]), (2, [0, 80, 200, 90]), (1, [190, 0, 200, 90])].map(
+        |(layer, sides)| {
+            let [left, bottom, right, top] = sides.map(|side| side * UM);
+            (LayerId(layer), Rect::spanning(Point::new(left, bottom), Point::new(right, top)))
+        },
+    );
+    assert!(top(Vec::new()) < 10 * UM);
+    assert!(top(vec![arch.to_vec()]) > 60 * UM);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 12, ..crate::seeded() })]
+
+    #[test]
+    fn pins_are_reached_wherever_the_tracks_lie(x in 0..112, y in 0..112, seed: u64) {
+        let def = COUNTER.replace("TRACKS X 280", &format!("TRACKS X {}", 5 * x));
+        let def = def.replace("TRACKS Y 280", &format!("TRACKS Y {}", 5 * y));
+        prop_assert_eq!(routed(&read(&def), &Options { seed, ..Options::default() }).open, []);
+    }
+}
