@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use geo::orient::{Direction, Orient};
+use geo::{BooleanOps, BoundingRect, CoordsIter, LineString, Polygon};
 use tracelane_board::geometry::ring_edges;
 use tracelane_board::{Nm, Point, Rect, Shape, UM};
 
@@ -101,8 +103,43 @@ impl LooseEnds {
     }
 }
 
+/// Shapes that cover `outer` less its `windows`, grown by `radius`. Windows may overlap each other
+/// and the edge. A large area is cut into pieces, since every test of a shape visits all its corners.
+pub(crate) fn area_less(outer: &[Point], windows: &[Vec<Point>], radius: Nm) -> Vec<Shape> {
+    const MOST_CORNERS: usize = 96;
+    const SMALLEST_PIECE: f64 = (100 * UM) as f64;
+    if windows.is_empty() {
+        return Vec::from_iter(filled(outer.to_vec(), radius));
+    }
+    let polygon = |ring: &[Point]| {
+        let ring = ring.iter().map(|point| (point.x as f64, point.y as f64));
+        Polygon::new(ring.collect(), Vec::new()).orient(Direction::Default)
+    };
+    let ring =
+        |line: &LineString| line.coords().skip(1).map(|at| Point::rounded(at.x, at.y)).collect();
+    let windows: Vec<Polygon> = windows.iter().map(|window| polygon(window)).collect();
+    let mut waiting = polygon(outer).difference(&geo::unary_union(&windows)).0;
+    let mut shapes = Vec::new();
+    while let Some(piece) = waiting.pop() {
+        let Some(bounds) = piece.bounding_rect() else { continue };
+        if piece.coords_count() <= MOST_CORNERS
+            || bounds.width().max(bounds.height()) < SMALLEST_PIECE
+        {
+            shapes.extend(filled(
+                keyhole(ring(piece.exterior()), piece.interiors().iter().map(ring).collect()),
+                radius,
+            ));
+        } else {
+            let halves =
+                if bounds.width() > bounds.height() { bounds.split_x() } else { bounds.split_y() };
+            waiting.extend(halves.iter().flat_map(|half| piece.intersection(&half.to_polygon())));
+        }
+    }
+    shapes
+}
+
 /// One ring that covers `outer` less its `windows`, each reached by a slit of no width.
-pub(crate) fn keyhole(mut outer: Vec<Point>, mut windows: Vec<Vec<Point>>) -> Vec<Point> {
+fn keyhole(mut outer: Vec<Point>, mut windows: Vec<Vec<Point>>) -> Vec<Point> {
     for window in &mut windows {
         let rightmost = (0..window.len()).max_by_key(|&index| window[index]).unwrap_or(0);
         window.rotate_left(rightmost);
@@ -200,6 +237,15 @@ mod tests {
         let chains = chain(pieces.map(points).to_vec(), 5);
         assert_eq!(chains.closed, [points(&[(100, 0), (100, 100), (99, 100), (0, 100), (0, 0)])]);
         assert_eq!(chains.open, [points(&[(600, 0), (500, 0)])]);
+    }
+
+    #[test]
+    fn a_window_on_the_edge_leaves_no_line_there() {
+        let rect = |low, high| {
+            Rect::spanning(Point::new(low, 0), Point::new(high, 100)).corners().to_vec()
+        };
+        let shapes = area_less(&rect(0, 300), &[rect(100, 250), rect(200, 300)], 0);
+        assert_eq!(shapes, [Shape::Rect(Rect::spanning(Point::new(0, 0), Point::new(100, 100)))]);
     }
 
     #[test]

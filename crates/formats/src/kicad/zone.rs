@@ -6,7 +6,7 @@ use tracelane_board::{Bans, Kind, LayerSet, Nm, PadJoin, Point, Pour, Rect, Shap
 use super::Reader;
 use super::drawing::Path;
 use super::lexer::{number_in, size_in};
-use crate::rings::{CURVE_TOLERANCE, filled, keyhole};
+use crate::rings::{CURVE_TOLERANCE, area_less};
 use crate::sexpr::Node;
 use crate::{Result, limits};
 
@@ -46,7 +46,7 @@ impl Reader {
             _ if rings.is_empty() => Ok(()),
             Some(keepout) => self.add_rule_area(
                 keepout,
-                rings,
+                &rings,
                 if is_curved { CURVE_TOLERANCE } else { 0 },
                 layers,
             ),
@@ -57,14 +57,14 @@ impl Reader {
     fn add_rule_area(
         &mut self,
         keepout: Node,
-        mut rings: Vec<Vec<Point>>,
+        rings: &[Vec<Point>],
         radius: Nm,
         layers: LayerSet,
     ) -> Result<()> {
         let [tracks, vias, pours] =
             ["tracks", "vias", "copperpour"].map(|what| keepout.value(what) == Some("not_allowed"));
         if tracks || vias || pours {
-            let shapes = Vec::from_iter(filled(keyhole(rings.remove(0), rings), radius));
+            let shapes = area_less(&rings[0], &rings[1..], radius);
             let first = self.board.obstacles.len();
             self.add_obstacles(
                 keepout,

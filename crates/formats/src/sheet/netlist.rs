@@ -121,11 +121,22 @@ pub fn read(source: &Source, warnings: &mut Warnings) -> Result<Board> {
         return Err(pad_rows[second.index()]
             .error(format!("{one} overlaps {other} on line {}", pad_rows[first.index()].line)));
     }
+    warnings.extend(lone_nets(&board).map(|names| {
+        source.about(format!("these nets have only one pad, so check their spelling: {names}"))
+    }));
     if !assumed.is_empty() && !board.nets.is_empty() {
         assumed.dedup();
         warnings.push(source.about(format!("defaults apply (mm): {}", assumed.join("; "))));
     }
     Ok(board)
+}
+
+fn lone_nets(board: &Board) -> Option<String> {
+    let mut pads = vec![0; board.nets.len()];
+    board.pads.iter().filter_map(|pad| pad.net).for_each(|net| pads[net.index()] += 1);
+    let lone = board.nets.iter().zip(pads).filter(|(_, pads)| *pads == 1);
+    let names: Vec<String> = lone.map(|(net, _)| format!("`{}`", net.name)).collect();
+    (!names.is_empty()).then(|| crate::list_some(&names, 8))
 }
 
 fn layers(board_row: Option<Row>) -> Result<Vec<Layer>> {

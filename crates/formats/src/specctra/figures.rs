@@ -4,7 +4,7 @@ use tracelane_board::geometry::arc_points;
 use tracelane_board::{Layer, LayerSet, Nm, Point, Rect, Shape};
 
 use crate::names::LayerNames;
-use crate::rings::{CURVE_TOLERANCE, filled, keyhole, strokes};
+use crate::rings::{CURVE_TOLERANCE, area_less, filled, strokes};
 use crate::sexpr::Node;
 use crate::{Result, limits};
 
@@ -131,10 +131,10 @@ impl Frame {
     /// The figure in `list`, less the windows in `list`.
     pub fn shapes(&self, list: Node) -> Result<(LayerSet, Vec<Shape>)> {
         let node = figure_in(list)?;
-        let (mut figure, windows) = (self.figure(node)?, self.windows(list)?);
+        let (figure, windows) = (self.figure(node)?, self.windows(list)?);
         if !windows.is_empty() && (figure.is_area || figure.points.len() == 1) {
-            let width = if figure.is_area { figure.width } else { 2 * CURVE_TOLERANCE };
-            figure = Figure { points: keyhole(figure.ring(), windows), width, is_area: true };
+            let radius = if figure.is_area { figure.width / 2 } else { CURVE_TOLERANCE };
+            return Ok((self.layers_of(node)?, area_less(&figure.ring(), &windows, radius)));
         }
         Ok((self.layers_of(node)?, figure.shapes()))
     }

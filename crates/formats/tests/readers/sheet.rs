@@ -101,6 +101,14 @@ fn mistakes_are_named_with_their_line() {
 }
 
 #[test]
+fn a_misspelt_net_gets_a_warning() {
+    let mut warnings = Vec::new();
+    netlist::read(&Source::new("a.csv", "net,x,y\nGND,0,0\nGND,5,0\nGDN,9,0"), &mut warnings)
+        .unwrap();
+    assert!(causes(&warnings).contains("only one pad, so check their spelling: `GDN`"));
+}
+
+#[test]
 fn traces_are_written_as_they_were_read() {
     let mut board = read(NETLIST).unwrap();
     let routing = traces::read(&Source::new("t.csv", TRACES), &mut board).unwrap();

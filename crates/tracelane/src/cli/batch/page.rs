@@ -176,5 +176,6 @@ fn card(place: usize, record: &Record, folder: &Path) -> String {
         picture.unwrap_or_else(|| format!("<p>{}</p>", escape(&row.error))),
         list("open connection", row.unrouted, &record.opens),
         list("warning", record.warnings.len(), &record.warnings)
+            + &list("note", record.notes.len(), &record.notes)
     )
 }

@@ -23,6 +23,7 @@ pub(super) struct Record {
     pub nets: Vec<NetRow>,
     pub lower_bound_mm: f64,
     pub warnings: Vec<String>,
+    pub notes: Vec<String>,
     pub opens: Vec<String>,
     /// Its routed file and its picture, below the batch's folder.
     pub outputs: Vec<String>,
@@ -53,7 +54,8 @@ impl Record {
             row,
             nets: nets.collect(),
             lower_bound_mm: report.lower_bound_mm,
-            warnings: [warnings, &report.notes].concat(),
+            warnings: warnings.to_vec(),
+            notes: report.notes.clone(),
             opens: report.opens.iter().take(MOST_OPENS).map(ToString::to_string).collect(),
             outputs,
         }
