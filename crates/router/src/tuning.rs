@@ -122,13 +122,19 @@ pub(crate) const HISTORY_RADIUS: f64 = 1.6;
 pub(crate) const LEAST_OVERLAP: f32 = 0.3;
 /// The price at which a net's wish shows who is in its way.
 pub(crate) const EXPLAINING_PRICE: f32 = 8.0;
-/// Crossings per connection and layer, above which free routing wastes its budget.
-const TANGLED: f64 = 3.5;
+/// Free routing wastes its budget on a board that has, for each layer, more crossings than this
+/// for each connection, and more than this in all.
+const TANGLED: (usize, usize) = (3, 1300);
 
 /// The attempts to make at a board, for as long as connections stay open.
-pub(crate) fn regimes(effort: Effort, layers: usize, tangle: f64) -> Vec<Regime> {
+pub(crate) fn regimes(
+    effort: Effort,
+    layers: usize,
+    connections: usize,
+    crossings: usize,
+) -> Vec<Regime> {
     let [lanes, crossed] = [Axis::Horizontal, Axis::Vertical].map(Regime::Lanes);
-    match (effort, tangle > TANGLED * layers as f64) {
+    match (effort, crossings > (TANGLED.0 * connections).max(TANGLED.1) * layers) {
         _ if layers < 2 => vec![Regime::Free],
         (Effort::Fast, false) => vec![Regime::Free],
         (Effort::Fast | Effort::Normal, true) => vec![lanes],
@@ -159,7 +165,8 @@ pub(crate) fn terms(effort: Effort, regime: Regime, connections: usize) -> Terms
     }
 }
 
-/// How hard a net tries after so many rip-ups. Lanes pack well on a coarse grid, so stay longer.
+/// How hard a net tries after so many rip-ups. Lanes pack well on a coarse grid, so they stay on
+/// it longer; and they neck sooner, before nets have gone far round.
 pub(crate) fn plan_after(rip_ups: u32, regime: Regime) -> Plan {
     let paced = if regime == Regime::Free { rip_ups } else { rip_ups.saturating_sub(8) };
     let past = |count: u32| u8::from(paced >= count);
@@ -167,7 +174,7 @@ pub(crate) fn plan_after(rip_ups: u32, regime: Regime) -> Plan {
     let finer = if rip_ups.is_multiple_of(3) { 0 } else { past(16) + past(40) };
     Plan {
         level: past(6) + finer,
-        neck: u8::from(rip_ups >= 8) + past(16),
+        neck: u8::from(rip_ups >= if regime == Regime::Free { 8 } else { 3 }) + past(16),
         manners: if paced >= 12 { Manners::Bent } else { Manners::Kept },
     }
 }

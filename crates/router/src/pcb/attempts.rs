@@ -16,10 +16,11 @@ pub(super) fn negotiate_board(engine: &mut PcbEngine, order: &[Job]) {
     let pcb = &engine.fabric;
     let (board, options, pitch) = (pcb.board, pcb.options, pcb.grid.pitch);
     let layers = pcb.jobs.iter().map(|job| job.layers.len()).max().unwrap_or(0);
+    let (connections, crossings) = tangle(pcb);
     let mut best: Option<(usize, Vec<Route>)> = None;
 
     for (attempt, regime) in
-        tuning::regimes(options.effort, layers, tangle(pcb)).into_iter().enumerate()
+        tuning::regimes(options.effort, layers, connections, crossings).into_iter().enumerate()
     {
         if attempt > 0 {
             for &job in order {
@@ -60,8 +61,8 @@ pub(super) fn finish(engine: &mut PcbEngine, jobs: &[Job]) -> Vec<Job> {
     stripped
 }
 
-/// How many others the average connection would cross, if all were straight.
-fn tangle(pcb: &Pcb) -> f64 {
+/// The number of connections, and how often one would cross another if all were straight.
+fn tangle(pcb: &Pcb) -> (usize, usize) {
     let mut links: Vec<[Point; 2]> = Vec::new();
     for job in pcb.jobs.iter().filter(|job| !job.is_poured) {
         let sites: Vec<(Point, usize)> =
@@ -69,13 +70,13 @@ fn tangle(pcb: &Pcb) -> f64 {
         links.extend(spanning_tree(&sites).into_iter().map(|link| link.map(|site| sites[site].0)));
     }
     let index = BoxIndex::new(links.iter().map(|&[a, b]| Rect::spanning(a, b)));
-    let mut crossings = 0_u64;
+    let mut crossings = 0;
     for &[a, b] in &links {
         index.for_each(Rect::spanning(a, b), |other| {
             let [c, d] = links[other];
             let is_neighbour = [c, d].iter().any(|end| [a, b].contains(end));
-            crossings += u64::from(!is_neighbour && segment_distance(a, b, c, d) == 0.0);
+            crossings += usize::from(!is_neighbour && segment_distance(a, b, c, d) == 0.0);
         });
     }
-    crossings as f64 / links.len().max(1) as f64
+    (links.len(), crossings)
 }
