@@ -119,8 +119,6 @@ pub struct Rules {
     pub no_vias_on_pads: bool,
     /// Groups of nets that a net tie shorts on purpose.
     pub net_ties: Vec<Vec<NetId>>,
-    /// The ties whose pads lie on each other, so that their nets may touch all of those pads.
-    pub stacked_ties: Vec<u32>,
     /// How far rounding in the input or output format may move copper. The router adds it to
     /// every gap, and the checker forgives it in copper that the input already has.
     pub imprecision: Nm,
@@ -201,8 +199,7 @@ impl Rules {
         let tied = |part: &Party, other: &Party| {
             (part.tie.is_some() && part.tie == other.tie)
                 || part.tie.zip(other.net).is_some_and(|(tie, net)| {
-                    (part.kind == Kind::Graphic || self.stacked_ties.contains(&tie))
-                        && self.net_ties[tie as usize].contains(&net)
+                    part.kind == Kind::Graphic && self.net_ties[tie as usize].contains(&net)
                 })
         };
         (a.net.is_some() && a.net == b.net) || tied(a, b) || tied(b, a)

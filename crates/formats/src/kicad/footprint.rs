@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tracelane_board::{Kind, Pad, Rules};
+use tracelane_board::Kind;
 
 use super::lexer::{placement, position, string};
 use super::{Owner, Reader};
@@ -84,19 +84,6 @@ impl Reader {
                     drawing.tie = tie;
                 }
             }
-            tie_stacks(&mut members, &mut self.board.rules);
         }
-    }
-}
-
-/// No track could reach a pad that lies on another net's without touching both, and KiCad allows
-/// that within a tie. Each such stack becomes a tie of its own.
-fn tie_stacks(members: &mut [&mut Pad], rules: &mut Rules) {
-    members.sort_by_key(|pad| pad.centre);
-    for stack in members.chunk_by_mut(|a, b| a.centre == b.centre).filter(|stack| stack.len() > 1) {
-        let tie = rules.net_ties.len() as u32;
-        stack.iter_mut().for_each(|pad| pad.tie = Some(tie));
-        rules.net_ties.push(stack.iter().filter_map(|pad| pad.net).collect());
-        rules.stacked_ties.push(tie);
     }
 }

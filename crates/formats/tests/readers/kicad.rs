@@ -64,20 +64,6 @@ fn overrides_pass_from_footprint_to_pad() {
 }
 
 #[test]
-fn a_tie_s_nets_may_touch_its_pads_only_where_they_are_stacked() {
-    let may_touch = |text: &str| {
-        let (board, ..) = read(text, None).unwrap();
-        let is_other = |party: &tracelane_board::Party| party.net == Some(net(&board, "AGND"));
-        let pad = board.fixed_items().into_iter().map(|item| item.party).find(is_other).unwrap();
-        board
-            .rules
-            .gap(&board.party(Kind::Track, Some(net(&board, "GND"))), &pad, LayerId(0))
-            .is_none()
-    };
-    assert_eq!([BOARD, &edited(BOARD, "(at -1 0)", "(at 1 0)")].map(may_touch), [false, true]);
-}
-
-#[test]
 fn the_flattened_outline_never_leaves_the_board() {
     let board = board();
     assert_eq!(
