@@ -81,7 +81,10 @@ fn net_groups(
         sets.join_if(a, b, || match (a < items.len(), b < items.len()) {
             (true, true) => {
                 // Pads that abut are joined, but a round end that is only tangent is not.
-                let is_round = |id: usize| matches!(item(id).party.kind, Kind::Track | Kind::Via);
+                let is_round = |id: usize| {
+                    matches!(item(id).party.kind, Kind::Track | Kind::Via)
+                        && item(id).shape.radius() > 0
+                };
                 let overlap = if is_round(a) || is_round(b) { ROUNDING } else { 0.0 };
                 item(a).layers.intersects(item(b).layers)
                     && item(a).shape.gap(&item(b).shape) <= -overlap

@@ -161,6 +161,19 @@ fn a_fixed_cut_joins_two_metals() {
     assert_eq!(check(&board, &Routing::default()).opens, []);
 }
 
+#[test]
+fn square_wires_conduct_where_they_meet() {
+    let mut board = chip(|_| {});
+    let pad = |x| Pad {
+        net: A,
+        shapes: vec![(LayerSet::only(LOW), Shape::Rect(rect(x, 0, x + 100, 100)))],
+        ..Pad::default()
+    };
+    board.pads = vec![pad(0), pad(900)];
+    let opens = |end| check(&board, &wires(&[(A, rect(50, 0, end, 100))])).opens.len();
+    assert_eq!([opens(950), opens(900), opens(899)], [0, 0, 1]);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         rng_seed: proptest::test_runner::RngSeed::Fixed(1),
