@@ -7,7 +7,8 @@ use tracelane_board::{LayerId, NetId, Nm, PadId, Point, Routing};
 pub struct Outcome {
     /// The new copper, which has passed the exact check. The board's own is not repeated.
     pub routing: Routing,
-    /// The connections that the exact check finds missing, among the chosen nets.
+    /// The connections that the exact check finds missing: those of the chosen nets, and those of
+    /// other nets whose pours the new copper has cut.
     pub open: Vec<Open>,
     /// Where tracks are narrower than their class.
     pub necks: Vec<Neck>,

@@ -33,9 +33,9 @@ pub(super) fn negotiate_board(engine: &mut PcbEngine, order: &[Job]) {
         let stripped = finish(engine, order);
         let pcb = &engine.fabric;
         let open = order.iter().map(|&job| pcb.open_count(job, &pcb.routes[job])).sum();
-        let is_beaten =
-            |&job: &Job| pcb.open_count(job, &pcb.routes[job]) > pcb.routes[job].walled_in.len();
-        let could_gain = stripped.iter().any(is_beaten) && !engine.observer.should_stop();
+
+        let could_gain =
+            stripped.iter().any(|&job| pcb.is_beaten(job)) && !engine.observer.should_stop();
         if best.as_ref().is_none_or(|best| open < best.0) {
             best = Some((open, pcb.routes.clone()));
         }
@@ -43,10 +43,8 @@ pub(super) fn negotiate_board(engine: &mut PcbEngine, order: &[Job]) {
             break;
         }
     }
-    for (job, route) in best.into_iter().flat_map(|best| best.1).enumerate() {
-        if route != engine.fabric.routes[job] {
-            engine.fabric.commit(job, route);
-        }
+    if let Some((_, routes)) = best {
+        engine.fabric.restore(routes);
     }
     engine.fabric.tariff = Tariff::new(board, options, pitch, Regime::Free);
 }

@@ -1,7 +1,8 @@
 //! The last step: the exact check has the final word, and what it finds open is explained.
 
-use tracelane_board::{Board, Kind, NetId, Nm, Origin, PadId, Point, Routing};
-use tracelane_check::{Island, Missing, Thing};
+use tracelane_board::geometry::segment_distance;
+use tracelane_board::{Board, Kind, NetId, Nm, Origin, PadId, Point, Rect, Routing};
+use tracelane_check::{Group, Island, Missing, Thing};
 
 use super::PcbEngine;
 use super::fabric::Pcb;
@@ -17,25 +18,40 @@ use crate::{Cause, Neck, Open, Outcome};
 const WALLS_NAMED: usize = 3;
 
 /// `islands` is the fill that the routes leave, if that is known already.
-pub(super) fn outcome(engine: &PcbEngine, islands: Option<Vec<Island>>) -> Outcome {
+pub(super) fn outcome(
+    engine: &PcbEngine,
+    groups_before: &[Vec<Group>],
+    islands: Option<Vec<Island>>,
+) -> Outcome {
     let pcb = &engine.fabric;
     let board = pcb.board;
     let routing = without_faults(board, pcb.routing());
     let islands = islands.unwrap_or_else(|| tracelane_check::fill(board, &routing));
-    let mut missing =
+    let missing =
         tracelane_check::missing(board, &tracelane_check::groups(board, &routing, &islands));
     let job_of = |net: NetId| pcb.jobs.binary_search_by_key(&net, |job| job.net).ok();
-    missing.retain(|link| job_of(link.net).is_some());
-    let by_net: Vec<&[Missing]> = missing.chunk_by(|a, b| a.net == b.net).collect();
+
+    // Of a net that was not chosen, only what the new copper has cut from its pour is reported.
+    let open_before = |net: NetId| {
+        groups_before[net.index()]
+            .iter()
+            .filter(|group| !group.pads.is_empty())
+            .count()
+            .saturating_sub(1)
+    };
+    let by_net = missing.chunk_by(|a, b| a.net == b.net).map(|links| {
+        let not_ours = if job_of(links[0].net).is_some() { 0 } else { open_before(links[0].net) };
+        &links[..links.len().saturating_sub(not_ours)]
+    });
+    let by_net: Vec<&[Missing]> = by_net.filter(|links| !links.is_empty()).collect();
     let stopped = engine.observer.should_stop();
-    let open = engine.in_parallel(&by_net, |pcb, worker, links| {
-        let Some(job) = job_of(links[0].net) else { return Vec::new() };
+    let open: Vec<Vec<Open>> = engine.in_parallel(&by_net, |pcb, worker, links| {
+        let Some(job) = job_of(links[0].net) else {
+            return links.iter().map(|link| cut_pour(pcb, link)).collect();
+        };
         // The route that the net would take if it could overlap others shows who is in its way.
-        let wish = pcb.search(
-            worker,
-            job,
-            Turn { price: Some(EXPLAINING_PRICE), conflicts: &[], rip_ups: 0 },
-        );
+        let turn = Turn { price: Some(EXPLAINING_PRICE), conflicts: &[], rip_ups: 0 };
+        let wish = if stopped { Route::default() } else { pcb.search(worker, job, turn) };
         let conflicts = pcb.conflicts_of(job, &wish);
         links.iter().map(|link| explain(pcb, job, link, &wish, &conflicts, stopped)).collect()
     });
@@ -108,6 +124,25 @@ fn explain(
             let pad = pad.unwrap_or(link.pads[0]);
             open(Cause::WalledIn { pad, walls: walls(pcb, job, pad) }, centre(pad))
         }
+    }
+}
+
+/// Blames the nets whose tracks cross the line between the two pads.
+fn cut_pour(pcb: &Pcb, link: &Missing) -> Open {
+    let [a, b] = link.pads.map(|pad| pcb.board.pads[pad.index()].centre);
+    let crossing = pcb
+        .space
+        .routed_over(Rect::spanning(a, b))
+        .map(|routed| routed.piece)
+        .filter(|piece| segment_distance(a, b, piece.from, piece.to) == 0.0);
+    let mut rivals: Vec<NetId> = crossing.filter_map(|piece| piece.pen.net).collect();
+    rivals.sort_unstable();
+    rivals.dedup();
+    Open {
+        net: link.net,
+        pads: link.pads,
+        cause: Cause::Congestion(rivals),
+        place: a.towards(b, 0.5),
     }
 }
 

@@ -112,6 +112,20 @@ impl<'a> Pcb<'a> {
         parts.len().saturating_sub(1)
     }
 
+    /// Whether the net has a connection open that only other nets are in the way of.
+    pub fn is_beaten(&self, job: Job) -> bool {
+        self.open_count(job, &self.routes[job]) > self.routes[job].walled_in.len()
+    }
+
+    /// Puts back the routes of all nets.
+    pub fn restore(&mut self, routes: Vec<Route>) {
+        for (job, route) in routes.into_iter().enumerate() {
+            if route != self.routes[job] {
+                self.commit(job, route);
+            }
+        }
+    }
+
     pub fn cost(&self, job: Job, route: &Route) -> f64 {
         self.tariff.route(self.board, &self.jobs[job], route)
     }

@@ -44,8 +44,15 @@ pub(crate) fn route(board: &Board, options: &Options, observer: &dyn Observer) -
         engine.apply_legal(&order, Stage::Tidying, polish::polished);
     }
     tidy_up(&mut engine, &order);
+    if options.strategy == Strategy::Negotiate {
+        // Tight copper may have left room for what did not fit before.
+        let beaten: Vec<Job> =
+            order.iter().copied().filter(|&job| engine.fabric.is_beaten(job)).collect();
+        engine.route_in_order(&beaten);
+        tidy_up(&mut engine, &beaten);
+    }
     let islands = pours::mend(&mut engine);
-    explain::outcome(&engine, islands)
+    explain::outcome(&engine, &groups, islands)
 }
 
 pub(crate) fn draw_whole_grid(board: &Board, options: &Options) -> usize {

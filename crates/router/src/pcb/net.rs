@@ -25,6 +25,7 @@ pub(crate) enum Terminal {
 }
 
 /// A piece of fixed copper on which a wire may end.
+#[derive(Clone)]
 pub(crate) struct Site {
     pub thing: Thing,
     pub terminal: u32,
@@ -34,6 +35,7 @@ pub(crate) struct Site {
 }
 
 /// The shape of a site.
+#[derive(Clone)]
 pub(crate) enum Face {
     Pad {
         solid: Solid,
@@ -48,6 +50,7 @@ pub(crate) enum Face {
 }
 
 /// A net to route.
+#[derive(Clone)]
 pub(crate) struct NetJob {
     pub net: NetId,
     /// The first class with the same rules as the net's own, so that such nets share tiles.

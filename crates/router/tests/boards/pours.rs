@@ -1,7 +1,7 @@
 //! Pours and planes join what they really reach, and the router does the rest.
 
 use tracelane_board::*;
-use tracelane_router::Options;
+use tracelane_router::{Cause, Options};
 
 use crate::builder::{Builder, crossing};
 
@@ -21,6 +21,10 @@ fn a_pour_cut_in_two_is_stitched() {
         .surface("A", (10.0, 9.4), (1.0, 1.0))
         .pour("GND", 0);
     assert_eq!(board.finish(&Options::default()).routing.vias.len(), 2);
+
+    let only_signal = board.route(&Options { nets: Some(vec![NetId(1)]), ..Options::default() });
+    let [open] = &only_signal.open[..] else { panic!("{:?}", only_signal.open) };
+    assert_eq!((open.net, &open.cause), (NetId(0), &Cause::Congestion(vec![NetId(1)])));
 }
 
 #[test]

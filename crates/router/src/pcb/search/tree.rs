@@ -125,7 +125,12 @@ impl<'a> Grower<'a> {
                     Err(Failure::OverBudget) if flooded => return Err(part),
                     // A wave that floods is most often heading for something fenced in, from where
                     // the way out is quickly found, or quickly known not to exist.
-                    Err(Failure::OverBudget) => (part, turns) = (rival, turns + 1),
+                    Err(Failure::OverBudget) => {
+                        let can_start = landings
+                            .iter()
+                            .any(|landing| landing.part == rival && !landing.is_island());
+                        (part, turns) = (if can_start { rival } else { part }, turns + 1);
+                    }
                     Err(Failure::Confined) => {
                         margin = 4 * margin + window.width().max(window.height())
                     }

@@ -23,7 +23,7 @@ pub(super) fn tidied(pcb: &Pcb, job: Job) -> Option<Route> {
     let mut improved = false;
     for _ in 0..TIDY_ROUNDS {
         improved |= sketch.pull_runs();
-        if !sketch.move_joints() {
+        if pcb.observer.should_stop() || !sketch.move_joints() {
             break;
         }
         improved = true;
