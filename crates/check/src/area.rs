@@ -34,6 +34,26 @@ impl Area {
         inside
     }
 
+    /// [`Area::contains`] for many points in `window`, looking only at the sides there.
+    pub fn within(&self, window: Rect) -> impl Fn(Point) -> bool + use<> {
+        let mut sides = Vec::new();
+        self.index.for_each(window, |id| sides.push(self.sides[id]));
+        let is_on_a_side =
+            |at: Point| sides.iter().any(|&(a, b)| a != b && (b - a).cross(at - a) == 0.0);
+        let mut places = (0..16).map(|step| window.min + Point::new(step, step * step));
+        let known = places.find(|&at| !is_on_a_side(at)).unwrap_or(window.min);
+        let known_inside = self.contains(known);
+        move |point| {
+            let parts = |from: Point, to: Point, p: Point, q: Point| {
+                ((to - from).cross(p - from) > 0.0) != ((to - from).cross(q - from) > 0.0)
+            };
+            let crossed = sides
+                .iter()
+                .filter(|&&(a, b)| parts(known, point, a, b) && parts(a, b, known, point));
+            known_inside != (crossed.count() % 2 == 1)
+        }
+    }
+
     /// Whether `shape` comes within `reach` of the area.
     pub fn is_near(&self, shape: &Shape, reach: Nm) -> bool {
         self.has_side_near(shape, reach) || self.contains(shape.with_core(|core| core[0]))
@@ -55,5 +75,27 @@ impl Area {
             let (a, b) = self.sides[id];
             shape.gap_to_segment(a, b) <= reach as f64
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_window_answers_as_the_whole_area_does() {
+        let square = |from: Nm, to: Nm| Rect::spanning(Point::new(from, from), Point::new(to, to));
+        let area =
+            Area::new(&[square(0, 9000).corners().to_vec(), square(3000, 6000).corners().to_vec()]);
+        for window in [square(-1000, 10_000), square(3000, 7000), square(100, 2000)] {
+            let contains = area.within(window);
+            let points =
+                (0..400).map(|index| Point::new(index % 20 * 500 + 7, index / 20 * 500 + 7));
+            assert!(
+                points
+                    .filter(|&at| window.contains(at))
+                    .all(|at| contains(at) == area.contains(at))
+            );
+        }
     }
 }

@@ -12,9 +12,10 @@ use crate::{Axis, Effort};
 // The schedule.
 
 /// The fewest of `jobs` nets that search the same frozen fabric. Larger batches keep more threads
-/// busy, but their nets cannot see each other's new routes, which costs vias.
-pub(crate) fn least_batch(jobs: usize) -> usize {
-    (jobs / 8).clamp(2, 256)
+/// busy, but their nets cannot see each other's new routes, which costs vias. On a large board the
+/// last few are far enough apart to go together.
+pub(crate) fn least_batch(jobs: usize, all_nets: usize) -> usize {
+    (jobs / 8).max((all_nets / 12).min(24)).clamp(2, 256)
 }
 
 /// A batch grows until it weighs this many times its first net, or is this many times its least.

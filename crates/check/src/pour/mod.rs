@@ -56,6 +56,11 @@ impl Island {
         self.core.contains(point)
     }
 
+    /// [`Island::contains`] for many points in `window`.
+    pub fn within(&self, window: Rect) -> impl Fn(Point) -> bool + use<> {
+        self.core.within(window)
+    }
+
     /// Whether copper of this shape, on the island's layer, is sure to overlap it.
     pub fn touches(&self, shape: &Shape) -> bool {
         self.core.is_near(shape, self.reach())

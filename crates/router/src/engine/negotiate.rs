@@ -117,6 +117,8 @@ impl<F: Fabric> Engine<'_, F> {
         for job in deferred.into_iter().rev() {
             waiting.push_front(job);
         }
+        // The longest searches should start first.
+        batch.sort_by_key(|(_, conflicts)| Reverse(conflicts.len()));
         batch
     }
 

@@ -65,7 +65,7 @@ impl<'a, F: Fabric> Engine<'a, F> {
     /// How many of `waiting` to take at once, in a pass over `jobs` nets: enough to keep the other
     /// threads busy while one works on the first.
     pub(super) fn batch_size(&self, waiting: &VecDeque<Job>, jobs: usize) -> usize {
-        let least = least_batch(jobs);
+        let least = least_batch(jobs, self.rip_ups.len());
         let mut wanted =
             waiting.front().map_or(0, |&job| self.fabric.weight(job) * BATCH_BALANCE as u64);
         let fits = |job: &&Job| {

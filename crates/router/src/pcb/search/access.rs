@@ -48,6 +48,12 @@ impl Field {
             rimmed.start.max(1) - 1..rimmed.end.clamp(1, SIDE + 1) - 1
         };
         let columns = span(zone.min.x - corner.x, zone.max.x - corner.x);
+        let on_island = match landing.on {
+            On::Site(_, Face::Island(island)) => {
+                Some(island.within(grid.extent(self.slots[slot as usize].at).grown(grid.pitch)))
+            }
+            _ => None,
+        };
         let units_per_nm = UNITS_PER_PITCH / outlook.pcb.grid.pitch as f64;
         for row in span(zone.min.y - corner.y, zone.max.y - corner.y) {
             for column in columns.clone() {
@@ -56,6 +62,9 @@ impl Field {
                     continue;
                 }
                 let at = self.position(grid, node);
+                if on_island.as_ref().is_some_and(|contains| !contains(at)) {
+                    continue;
+                }
                 let Some((anchor, stub_optional)) = anchor(outlook, landing, layer, at) else {
                     continue;
                 };
@@ -72,6 +81,7 @@ impl Field {
 }
 
 /// Where a wire from `at` ends on `landing`, and whether it could as well end at `at`.
+/// For an island, `at` must lie within it.
 #[inline]
 fn anchor(
     outlook: &Outlook,
@@ -96,7 +106,7 @@ fn anchor(
             };
             (!overhangs || outlook.pcb.board.contains(at)).then_some((anchor, inside))
         }
-        On::Site(_, Face::Island(island)) => island.contains(at).then_some((at, true)),
+        On::Site(_, Face::Island(_)) => Some((at, true)),
         On::Site(_, &Face::Line(from, to)) | On::Wire { from, to, .. } => {
             let anchor = nearest_on_segment(at, from, to);
             let reach = if from == to { reach } else { reach * 0.7 };
