@@ -30,6 +30,14 @@ fn necks_only_at_the_gap_and_only_as_much_as_it_must() {
 }
 
 #[test]
+fn a_very_wide_class_necks_as_far_as_a_stated_minimum_allows() {
+    let mut board = between_pins(0.65);
+    (board.class().width, board.class().min_width) = (from_mm(2.0), Some(from_mm(0.2)));
+    let necks = board.finish(&Options::default()).necks;
+    assert!(necks.iter().any(|neck| (from_mm(0.2)..=from_mm(0.25)).contains(&neck.width)));
+}
+
+#[test]
 fn never_necks_when_forbidden_or_below_the_minimum() {
     let forbidden = Options { no_neck_down: true, ..Options::default() };
     assert_eq!(between_pins(0.6).route(&forbidden).open.len(), 1);

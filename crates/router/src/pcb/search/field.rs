@@ -104,7 +104,10 @@ impl Outlook<'_> {
         match self.plan.neck * u8::from(necked) {
             0 => full,
             1 => class.min_width_on(layer).max(full / 2),
-            _ => class.min_width_on(layer).max(self.pcb.narrowest / 2).min(full),
+            // Some boards state a minimum far below what is any use, or what a maker can etch.
+            _ => {
+                class.min_width_on(layer).max(class.clearance.min(self.pcb.narrowest / 2)).min(full)
+            }
         }
     }
 }
