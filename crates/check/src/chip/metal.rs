@@ -195,8 +195,14 @@ fn end_faces(rule: &EndOfLine, piece: &Piece, other: Rect, near: &[Piece]) -> bo
                 own.intersects(end)
                     && (own.max.y > end.max.y || own.min.x < end.min.x || own.max.x > end.max.x)
             };
+            // An end that lies on a pin is the pin's own, and is tested as such.
+            let takes_end = |own: &Piece| {
+                piece.role == Role::Wiring
+                    && own.role == Role::Fixed
+                    && turned(own.rect).covers(end)
+            };
             end.width() < rule.width
                 && overlap(ahead, turned(other)).iter().all(|&length| length > 0)
-                && !own(piece, near).any(|own| hides_end(turned(own.rect)))
+                && !own(piece, near).any(|own| hides_end(turned(own.rect)) || takes_end(own))
         })
 }

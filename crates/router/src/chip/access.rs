@@ -8,6 +8,7 @@ use tracelane_check::FaultKind;
 use tracelane_check::chip::Role;
 
 use super::grid::{Grid, Spot, ViaChoice, by_axis, girth};
+use super::pocket::pocket_taps;
 use super::shadow::Placed;
 use super::store::Store;
 use super::taps::{Inspector, Tap, Terminal};
@@ -50,10 +51,8 @@ fn thinned<T: Copy>(items: Vec<T>, most: usize) -> Vec<T> {
 
 /// The node at `point`, or the two or four that it lies between.
 fn nodes_around(grid: &Grid, layer: u8, point: Point) -> impl Iterator<Item = Spot> {
-    let [columns, rows] = [0, 1].map(|axis| {
-        let (lines, at) = (&grid.planes[usize::from(layer)].axes[axis], by_axis(point)[axis]);
-        lines.around(at, at, usize::from(lines.around(at, at, 0).is_empty()))
-    });
+    let axes = &grid.planes[usize::from(layer)].axes;
+    let [columns, rows] = [0, 1].map(|axis| axes[axis].beside(by_axis(point)[axis]));
     columns.flat_map(move |x| rows.clone().map(move |y| Spot { layer, at: [x as u32, y as u32] }))
 }
 
@@ -70,9 +69,26 @@ impl Finder<'_, '_> {
         let mut taps = self.via_taps(shapes);
         let level: Vec<_> = shapes.iter().flat_map(|shape| self.level_taps(shape)).collect();
         taps.extend(thinned(level, 2 * self.most()));
+        if self.exhaustive {
+            self.add_pocket_taps(shapes, &mut taps);
+        }
         taps.sort_by_key(|tap| (tap.spot, tap.from));
         taps.dedup();
         taps
+    }
+
+    /// Cells leave their lowest pins open from above, so those are tried only if nothing else fits.
+    fn add_pocket_taps(&mut self, shapes: &[Placed], taps: &mut Vec<Tap>) {
+        let (grid, is_stuck) = (self.store.grid, taps.is_empty());
+        let may_run = |shape: &&Placed| {
+            (shape.layer > 0 || is_stuck) && grid.planes[usize::from(shape.layer)].takes_wires()
+        };
+        let runs = shapes
+            .iter()
+            .filter(may_run)
+            .flat_map(|shape| pocket_taps(grid, shape, |tap| self.is_legal(tap)));
+        let runs: Vec<Tap> = runs.collect();
+        taps.extend(thinned(runs, self.most()));
     }
 
     fn most(&self) -> usize {
@@ -190,12 +206,9 @@ impl Finder<'_, '_> {
         let mut taps = Vec::new();
         for (top, second, styles) in [single].into_iter().chain(stacked) {
             for spot in nodes_around(grid, top, at) {
-                let tries = vias.iter().map(|via| Tap {
-                    spot,
-                    from: at,
-                    vias: [Some(via.style), second],
-                    history: 0,
-                });
+                let tries = vias
+                    .iter()
+                    .map(|via| Tap { vias: [Some(via.style), second], ..Tap::new(at, spot) });
                 taps.extend(tries.filter(|tap| self.is_legal(tap)).take(styles));
             }
         }
@@ -234,11 +247,8 @@ impl Finder<'_, '_> {
                 .collect::<Vec<_>>()
         });
         let taps = columns.iter().flat_map(|&(column, x)| {
-            rows.iter().map(move |&(row, y)| Tap {
-                spot: Spot { layer: shape.layer, at: [column, row] },
-                from: Point::new(x, y),
-                vias: [None; 2],
-                history: 0,
+            rows.iter().map(move |&(row, y)| {
+                Tap::new(Point::new(x, y), Spot { layer: shape.layer, at: [column, row] })
             })
         });
         taps.filter(|tap| rect.contains(tap.from) && self.is_legal(tap)).collect()

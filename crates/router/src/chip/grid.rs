@@ -78,6 +78,11 @@ impl Axis {
         self.below(low).saturating_sub(extra)..(self.below(high + 1) + extra).min(self.at.len())
     }
 
+    /// The line at `value`, or else the two that it lies between.
+    pub fn beside(&self, value: Nm) -> Range<usize> {
+        self.around(value, value, usize::from(self.find(value) == NO_LINE))
+    }
+
     fn find(&self, value: Nm) -> u32 {
         let line = self.below(value);
         if self.at.get(line) == Some(&value) { line as u32 } else { NO_LINE }

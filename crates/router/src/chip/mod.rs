@@ -11,6 +11,7 @@ mod fabric;
 mod grid;
 mod nets;
 mod plan;
+mod pocket;
 mod search;
 mod shadow;
 mod store;

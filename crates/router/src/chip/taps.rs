@@ -29,11 +29,18 @@ pub(super) struct Tap {
     pub from: Point,
     /// The vias at `from`: one for each layer that the terminal lies below `spot`.
     pub vias: [Option<ViaStyleId>; 2],
+    /// Whether its wire runs in the preferred direction before it crosses to the track.
+    pub runs_first: bool,
     /// How often nets have fought over it.
     pub history: u8,
 }
 
 impl Tap {
+    /// A tap with no via.
+    pub fn new(from: Point, spot: Spot) -> Self {
+        Self { spot, from, vias: [None; 2], runs_first: false, history: 0 }
+    }
+
     /// Adds its copper: the via, a wire across to the track, and a wire along it.
     pub fn draw(&self, grid: &Grid, net: NetId, routing: &mut Routing) {
         let (net, to, metal) = (Some(net), grid.point(self.spot), grid.plane(self.spot).metal);
@@ -43,7 +50,7 @@ impl Tap {
             style,
             locked: false,
         }));
-        let corner = if metal.horizontal {
+        let corner = if metal.horizontal != self.runs_first {
             Point::new(self.from.x, to.y)
         } else {
             Point::new(to.x, self.from.y)

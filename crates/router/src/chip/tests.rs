@@ -111,6 +111,25 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 12, ..crate::seeded() })]
 
     #[test]
+    fn a_pin_is_left_through_a_lane_that_no_track_follows(offset in 1..112, depth in 0..3000) {
+        let (y, mouth) = (5040 + 5 * offset, 10_000 + depth);
+        let board = read(&format!(
+            "UNITS DISTANCE MICRONS 1000 ; DIEAREA ( 0 0 ) ( 30000 10000 ) ; PINS 2 ;
+            - a + NET n + LAYER metal3 ( -120 -120 ) ( 120 120 ) + PLACED ( 9880 {y} ) N ;
+            - b + NET n + LAYER metal3 ( -120 -120 ) ( 120 120 ) + PLACED ( 28000 2000 ) N ;
+            END PINS BLOCKAGES 3 ;
+            - LAYER metal2 RECT ( 0 0 ) ( {mouth} 10000 ) ;
+            - LAYER metal4 RECT ( 0 0 ) ( {mouth} 10000 ) ;
+            - LAYER metal3 RECT ( 0 0 ) ( 9520 10000 )
+              RECT ( 0 0 ) ( {mouth} {} ) RECT ( 0 {} ) ( {mouth} 10000 ) ;
+            END BLOCKAGES NETS 1 ; - n ( PIN a ) ( PIN b ) ; END NETS END DESIGN",
+            y - 360,
+            y + 360,
+        ));
+        prop_assert_eq!(routed(&board, &Options::default()).open, []);
+    }
+
+    #[test]
     fn pins_are_reached_wherever_the_tracks_lie(x in 0..112, y in 0..112, seed: u64) {
         let def = COUNTER.replace("TRACKS X 280", &format!("TRACKS X {}", 5 * x));
         let def = def.replace("TRACKS Y 280", &format!("TRACKS Y {}", 5 * y));

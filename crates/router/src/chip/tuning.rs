@@ -54,6 +54,10 @@ pub(super) const FIGHTS_BEFORE_MORE_TAPS: u8 = 2;
 pub(super) const MOST_VIA_STYLES: usize = 3;
 /// More ways in than this, of one kind, only slow the search.
 pub(super) const MOST_TAPS: usize = 16;
+/// A wire runs at most this many pitches off the tracks to leave a pocket: one cell of the plan.
+pub(super) const DEEPEST_POCKET: i64 = CELL_PITCHES;
+/// It may step onto a track at this many places, so that neighbours can take turns.
+pub(super) const POCKET_EXITS: usize = 4;
 /// Of a terminal as large as a power grid, only this many shapes are used: those nearest its net.
 pub(super) const MOST_TERMINAL_SHAPES: usize = 96;
 
