@@ -17,5 +17,5 @@ pub use copper::{Routing, Track, Via, ViaStyle, ViaStyleId};
 pub use geometry::{MM, Nm, Point, Rect, Shape, Transform, UM, from_mm, to_mm};
 pub use item::{Bans, Item, Kind, Origin, Party};
 pub use layers::{Layer, LayerId, LayerSet};
-pub use rules::{ClassId, ClearanceRule, NetClass, Rules, Selector};
+pub use rules::{ClassId, ClearanceRule, NetClass, Rules, Selector, ViaMinimums};
 pub use technology::{EndOfLine, Metal, Technology, ViaShapes, WideSpacing, cut_layers};

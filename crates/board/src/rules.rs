@@ -17,6 +17,24 @@ impl ClassId {
     }
 }
 
+/// The smallest through via that a board allows. Zero where it states nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ViaMinimums {
+    /// The diameter of the copper.
+    pub diameter: Nm,
+    /// The diameter of the hole.
+    pub drill: Nm,
+    /// The width of the copper round the hole.
+    pub ring: Nm,
+}
+
+impl ViaMinimums {
+    /// The least diameter of a via with this drill.
+    pub fn diameter_for(&self, drill: Nm) -> Nm {
+        self.diameter.max(drill + 2 * self.ring)
+    }
+}
+
 /// The rules that some nets share. A net with rules of its own gets a class of its own.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct NetClass {
@@ -32,6 +50,8 @@ pub struct NetClass {
     pub clearance: Nm,
     /// The via to use; with none, a net changes layer only at through pads.
     pub via: Option<ViaStyleId>,
+    /// The floor under its vias; with none, a rule forbids it vias.
+    pub min_via: Option<ViaMinimums>,
     /// The layers that its tracks may use.
     pub layers: LayerSet,
 }
@@ -46,6 +66,7 @@ impl NetClass {
             min_width: None,
             clearance,
             via,
+            min_via: Some(ViaMinimums::default()),
             layers: LayerSet::ALL,
         }
     }

@@ -23,6 +23,10 @@ pub enum FaultKind {
     OffBoard,
     /// A track is narrower than its class allows.
     TooNarrow,
+    /// A via, or the ring of copper round its hole, is smaller than the board allows.
+    ViaSize,
+    /// A via's hole is smaller than the board allows.
+    DrillSize,
     /// On a chip, metal stands too close in front of a narrow end.
     EndOfLine,
     /// On a chip, two cuts are too close.
@@ -43,6 +47,8 @@ impl fmt::Display for FaultKind {
             Self::Keepout => "keepout",
             Self::OffBoard => "off the board",
             Self::TooNarrow => "track width",
+            Self::ViaSize => "via diameter",
+            Self::DrillSize => "drill size",
             Self::EndOfLine => "end-of-line spacing",
             Self::CutSpacing => "cut spacing",
             Self::Notch => "notch",

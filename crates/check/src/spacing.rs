@@ -1,4 +1,4 @@
-//! The design rules of a board: gaps, the outline and track widths.
+//! The design rules of a board: gaps, the outline, track widths and via sizes.
 
 use rayon::prelude::*;
 use tracelane_board::geometry::ROUNDING;
@@ -50,6 +50,7 @@ fn board_faults(scene: &Scene, first: usize) -> Vec<Fault> {
         .flat_map_iter(|id| {
             let mut found = Vec::new();
             found.extend(off_board(scene, &outline, id).into_iter().chain(too_narrow(scene, id)));
+            found.extend(too_small(scene, id));
             index.for_each(scene.items[id].shape.bounds().grown(reach), |other| {
                 if other < id && scene.items[id].layers.intersects(scene.items[other].layers) {
                     found.extend(too_close(scene, id, other));
@@ -116,6 +117,25 @@ fn too_narrow(scene: &Scene, id: usize) -> Option<Fault> {
     let (required, actual) = (class.min_width_on(fault.layer), 2 * item.shape.radius());
     let short_by = (required - forgiven(scene, id) - actual) as f64;
     (short_by > ROUNDING).then_some(Fault { required, actual, ..fault })
+}
+
+/// Tests a via's copper or its hole. Micro vias have minimums of their own, so only through vias count.
+fn too_small(scene: &Scene, id: usize) -> Option<Fault> {
+    let item = &scene.items[id];
+    let min = scene.board.rules.class(item.party.class).min_via?;
+    let size = |id: usize| 2 * scene.items[id].shape.radius();
+    let (kind, required) = match item.party.kind {
+        // A via's hole is the item after its copper.
+        Kind::Via => (FaultKind::ViaSize, min.diameter_for(size(id + 1))),
+        Kind::PlatedHole => (FaultKind::DrillSize, min.drill),
+        _ => return None,
+    };
+    let short_by = (required - forgiven(scene, id) - size(id)) as f64;
+    (short_by > ROUNDING && item.layers == scene.board.all_layers()).then(|| Fault {
+        required,
+        actual: size(id),
+        ..lone_fault(scene, id, kind)
+    })
 }
 
 fn forgiven(scene: &Scene, id: usize) -> Nm {

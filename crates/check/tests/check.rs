@@ -158,6 +158,22 @@ fn each_other_rule_has_its_own_kind() {
 }
 
 #[test]
+fn a_via_is_held_to_the_minimums_for_its_diameter_drill_and_ring() {
+    let found = |diameter, drill, ring| {
+        let mut board = board();
+        board.rules.classes[0].min_via =
+            Some(ViaMinimums { diameter: diameter * UM, drill: drill * UM, ring: ring * UM });
+        let routing = Routing { tracks: Vec::new(), vias: vec![via(A, at(7.0, 2.0))] };
+        let faults = faults(&board, &routing);
+        faults.iter().map(|it| (it.kind, it.actual / UM, it.required / UM)).collect::<Vec<_>>()
+    };
+    assert_eq!(found(600, 300, 150), []);
+    assert_eq!(found(601, 300, 150), [(FaultKind::ViaSize, 600, 601)]);
+    assert_eq!(found(600, 300, 151), [(FaultKind::ViaSize, 600, 602)]);
+    assert_eq!(found(600, 301, 150), [(FaultKind::DrillSize, 300, 301)]);
+}
+
+#[test]
 fn a_pour_joins_pads_as_its_settings_say() {
     let opens = |join| check(&poured(join), &Routing::default()).opens.len();
     assert_eq!([opens(PadJoin::Solid), opens(THERMAL), opens(PadJoin::None)], [0, 0, 1]);

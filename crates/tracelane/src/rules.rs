@@ -51,7 +51,10 @@ impl Rules {
         let width = at_least("a track width", self.trace_width_mm, narrowest)?;
         let min_width = at_least("a neck", self.min_width_mm, narrowest)?;
         let clearance = at_least("a clearance", self.clearance_mm, rules.min_clearance)?;
-        let drill = at_least("a drill", self.via_mm.map(|via| via.1), UM)?;
+        let min_vias = || board.rules.classes.iter().filter_map(|class| class.min_via);
+        let least_drill = min_vias().map(|min| min.drill).fold(UM, Nm::max);
+        let drill = at_least("a drill", self.via_mm.map(|via| via.1), least_drill)?;
+        let least_via = min_vias().filter_map(|min| Some(min.diameter_for(drill?))).max();
         let via = match size("a via", self.via_mm.map(|via| via.0))?.zip(drill) {
             Some((diameter, drill)) if diameter <= drill => {
                 return Err("a via must be larger than its drill".to_owned());
@@ -65,13 +68,14 @@ impl Rules {
                 })
             }),
         };
+        at_least("a via", self.via_mm.map(|via| via.0), least_via.unwrap_or(0))?;
         for class in &mut rules.classes {
             if let Some(width) = width {
                 (class.width, class.layer_widths) = (width, Vec::new());
             }
             class.clearance = clearance.unwrap_or(class.clearance);
             class.min_width = min_width.or(class.min_width);
-            class.via = via.or(class.via);
+            class.via = via.filter(|_| class.min_via.is_some()).or(class.via);
         }
         let edge_clearance = size("an edge clearance", self.edge_clearance_mm)?;
         rules.edge_clearance = edge_clearance.unwrap_or(rules.edge_clearance);

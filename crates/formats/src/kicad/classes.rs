@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use tracelane_board::{
-    Board, ClassId, ClearanceRule, Kind, LayerSet, NetClass, Nm, Rules, Selector, ViaStyle,
+    Board, ClassId, ClearanceRule, Kind, LayerSet, NetClass, Nm, Rules, Selector, ViaMinimums,
+    ViaStyle,
 };
 
 use super::condition::{KINDS, Side};
@@ -155,10 +156,12 @@ fn class_for(
         binding(subject, Kind::Via, all).fold(Size { preferred, min }, Size::ruled)
     };
 
-    let drill = of_via(Subject::Drill, drill, floors.drill).chosen();
+    let drill = of_via(Subject::Drill, drill, floors.drill);
     let ring = of_via(Subject::ViaRing, 0, floors.via_ring).min;
-    let diameter =
-        of_via(Subject::ViaDiameter, diameter, floors.via_diameter).chosen().max(drill + 2 * ring);
+    let diameter = of_via(Subject::ViaDiameter, diameter, floors.via_diameter);
+    let min_via = ViaMinimums { diameter: diameter.min, drill: drill.min, ring };
+    let drill = drill.chosen();
+    let diameter = diameter.chosen().max(min_via.diameter_for(drill));
     let may_have_vias = all.len() > 1 && binding(Subject::NoVias, Kind::Via, all).next().is_none();
     let via = may_have_vias.then(|| {
         rules.add_via_style(ViaStyle { name: String::new(), diameter, drill, layers: all })
@@ -175,6 +178,8 @@ fn class_for(
     let widths: Vec<_> = on_layers.collect();
     let mut class =
         NetClass::new(&group.class_names.join(","), widths[0].1.chosen(), clearance, via);
+    class.min_via =
+        may_have_vias.then(|| if project.is_assumed { ViaMinimums::default() } else { min_via });
     class.layer_widths = widths
         .iter()
         .map(|(layer, size)| (*layer, size.chosen()))

@@ -72,6 +72,8 @@ pub(super) struct Project {
     /// For each net, its places in `classes`, strongest first and without `Default`.
     pub memberships: Vec<Vec<usize>>,
     pub minimums: Minimums,
+    /// Whether no file states the minimums, so that the user may ask for less.
+    pub is_assumed: bool,
     /// KiCad refills an old board's zones by its own defaults, whatever is assumed for tracks.
     pub fill_minimums: Minimums,
     pub variables: Variables,
@@ -84,6 +86,7 @@ impl Project {
             classes: vec![Class { name: "Default".to_owned(), ..Class::default() }],
             memberships: vec![Vec::new(); board.nets.len()],
             minimums: Minimums::KICAD,
+            is_assumed: false,
             fill_minimums: Minimums::default(),
             variables: Variables::new(),
         };
@@ -115,6 +118,7 @@ impl Project {
                 to_mm(floors.hole_to_hole)
             );
         }
+        self.is_assumed = true;
         let [clearance, track, via, drill] = DEFAULT_SIZES.map(to_mm);
         format!(
             "there is no .kicad_pro beside this board, so KiCad's defaults apply (mm): clearance {clearance}, track {track}, via {via}:{drill}, edge {}, copper to hole {}, hole to hole {}",

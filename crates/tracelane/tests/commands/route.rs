@@ -126,6 +126,26 @@ fn a_file_past_the_size_limit_is_refused_unread() {
 }
 
 #[test]
+fn a_via_option_cannot_undercut_the_boards_rules() {
+    let folder = Folder::with_samples(&["usb-serial.kicad_pcb", "usb-serial.kicad_pro"]);
+    let route = |via, status| {
+        folder.run(&format!("route usb-serial.kicad_pcb --via {via} -o a.csv"), status)
+    };
+    let cases = [
+        ("0.6:0.2", "a drill of 0.2 mm is under the board's minimum of 0.3 mm"),
+        ("0.45:0.3", "a via of 0.45 mm is under the board's minimum of 0.5 mm"),
+        ("0.55:0.4", "a via of 0.55 mm is under the board's minimum of 0.6 mm"),
+    ];
+    cases.iter().for_each(|(via, cause)| assert_says(&route(*via, 2).errors, cause));
+    route("0.5:0.3", 0);
+    assert_says(&folder.read("a.csv"), ",via,");
+
+    folder.write("usb-serial.kicad_dru", "(version 1) (rule flat (constraint disallow via))");
+    route("0.5:0.3 --strategy lee", 1);
+    assert!(!folder.read("a.csv").contains(",via,"));
+}
+
+#[test]
 fn rule_options_reach_the_copper() {
     let folder = Folder::with(&[("pins.csv", PINS)]);
     folder.run("route pins.csv --trace-width 20mil --layers bottom -o a.csv", 0);
