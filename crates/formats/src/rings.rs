@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use geo::buffer::{BufferStyle, LineJoin};
 use geo::orient::{Direction, Orient};
-use geo::{BooleanOps, BoundingRect, CoordsIter, LineString, Polygon};
+use geo::{BooleanOps, BoundingRect, Buffer, CoordsIter, LineString, MultiPolygon, Polygon};
 use tracelane_board::geometry::ring_edges;
 use tracelane_board::{Nm, Point, Rect, Shape, UM};
 
@@ -118,7 +119,7 @@ pub(crate) fn area_less(outer: &[Point], windows: &[Vec<Point>], radius: Nm) -> 
     let ring =
         |line: &LineString| line.coords().skip(1).map(|at| Point::rounded(at.x, at.y)).collect();
     let windows: Vec<Polygon> = windows.iter().map(|window| polygon(window)).collect();
-    let mut waiting = polygon(outer).difference(&geo::unary_union(&windows)).0;
+    let mut waiting = without_slivers(&polygon(outer).difference(&geo::unary_union(&windows))).0;
     let mut shapes = Vec::new();
     while let Some(piece) = waiting.pop() {
         let Some(bounds) = piece.bounding_rect() else { continue };
@@ -136,6 +137,15 @@ pub(crate) fn area_less(outer: &[Point], windows: &[Vec<Point>], radius: Nm) -> 
         }
     }
     shapes
+}
+
+/// Where a window runs along a slanting edge, rounding leaves a hair of area between the two.
+fn without_slivers(area: &MultiPolygon) -> MultiPolygon {
+    const SHARPEST_CORNER: f64 = 0.1;
+    let by = |distance: Nm| {
+        BufferStyle::new(distance as f64).line_join(LineJoin::Miter(SHARPEST_CORNER))
+    };
+    area.buffer_with_style(by(-UM)).buffer_with_style(by(UM))
 }
 
 /// One ring that covers `outer` less its `windows`, each reached by a slit of no width.
@@ -241,11 +251,20 @@ mod tests {
 
     #[test]
     fn a_window_on_the_edge_leaves_no_line_there() {
-        let rect = |low, high| {
-            Rect::spanning(Point::new(low, 0), Point::new(high, 100)).corners().to_vec()
-        };
-        let shapes = area_less(&rect(0, 300), &[rect(100, 250), rect(200, 300)], 0);
-        assert_eq!(shapes, [Shape::Rect(Rect::spanning(Point::new(0, 0), Point::new(100, 100)))]);
+        let rect =
+            |low, high| Rect::spanning(Point::new(low * UM, 0), Point::new(high * UM, 100 * UM));
+        let ring = |low, high| rect(low, high).corners().to_vec();
+        let shapes = area_less(&ring(0, 300), &[ring(100, 250), ring(200, 300)], 0);
+        assert_eq!(shapes, [Shape::Rect(rect(0, 100))]);
+    }
+
+    #[test]
+    fn a_window_that_rounding_moved_off_a_slanting_edge_leaves_no_hair() {
+        let outer = points(&[(0, 0), (900 * UM, 0), (900 * UM, 300 * UM)]);
+        let window = [(300 * UM, 99_500), (300 * UM, 0), (600 * UM, 0), (600 * UM, 199_500)];
+        let shapes = area_less(&outer, &[points(&window)], 0);
+        let gaps = shapes.iter().map(|shape| shape.gap_to_point(Point::new(450 * UM, 150 * UM)));
+        assert_eq!(gaps.map(|gap| (gap / UM as f64).round() as Nm).min(), Some(150));
     }
 
     #[test]
