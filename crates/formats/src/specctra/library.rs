@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use tracelane_board::{
-    LayerId, LayerSet, Nm, Obstacle, Pad, PadId, Point, Rect, Shape, Transform, ViaStyle,
+    LayerId, LayerSet, Nm, Obstacle, Pad, PadId, PadJoin, Point, Rect, Shape, Transform, ViaStyle,
 };
 
 use super::Reader;
@@ -58,6 +58,11 @@ impl Padstack {
         [Point::default(), middle].into_iter().find(is_safe).unwrap_or_else(|| {
             self.shapes.first().map_or(middle, |(_, shape)| shape.nearest_on_core(middle))
         })
+    }
+
+    /// KiCad exports a custom pad as its hull, so a pour that meets this shape may miss the copper.
+    fn pour_join(&self) -> Option<PadJoin> {
+        self.name.starts_with("Cust[").then_some(PadJoin::None)
     }
 
     /// The via that this padstack makes. `unit` is the design's, which Eagle gives drills in.
@@ -177,6 +182,7 @@ impl<'a> Reader<'a> {
             let pad = Pad {
                 centre: motion.apply(padstack.target()),
                 shapes: shapes.collect(),
+                pour_join: padstack.pour_join(),
                 ..Pad::default()
             };
             image.pins.push((child.atom(1)?.text(), pad));
@@ -231,6 +237,7 @@ impl<'a> Reader<'a> {
                     .iter()
                     .map(|(layers, shape)| (side(*layers), shape.transformed(&motion)))
                     .collect(),
+                pour_join: pad.pour_join,
                 ..Pad::default()
             });
         }
