@@ -210,6 +210,10 @@ pub(crate) fn polish_passes(effort: Effort) -> usize {
 
 /// The weight on the estimate, when only a better path is of interest.
 pub(crate) const POLISH_GREED: f32 = 1.13;
+/// A wire is not worth a search if it is within this factor of a straight line...
+pub(crate) const DIRECT_STRETCH: f64 = 1.1;
+/// ...plus this many pitches for getting on and off the grid.
+pub(crate) const DIRECT_SLACK: f64 = 4.0;
 /// Expansions after which a wire is left as it is.
 pub(crate) const POLISH_BUDGET: u64 = 20_000;
 /// In wires. Each try costs time in proportion to the net, so larger nets only try their worst.

@@ -28,7 +28,7 @@ use tracelane_board::{Board, Routing, Technology};
 use tracelane_check::Missing;
 
 use crate::engine::{Engine, Fabric, Job, Terms};
-use crate::{Effort, Observer, Options, Outcome, Stage, Strategy};
+use crate::{Effort, Observer, Options, Outcome, Strategy};
 use explain::{congestion, explain, walled_pads};
 use fabric::Chip;
 use grid::Grid;
@@ -67,7 +67,7 @@ pub(crate) fn route(
     let mut untidy = order.clone();
     untidy.retain(|&job| engine.rip_ups[job] > 0 || options.effort == Effort::Max);
     for _ in 0..tuning::tidy_passes(options.effort) {
-        engine.apply_legal(&untidy, Stage::Tidying, Chip::improve);
+        engine.improve(&untidy, Chip::improve);
     }
 
     let stopped = observer.should_stop();

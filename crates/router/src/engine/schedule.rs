@@ -94,25 +94,28 @@ impl<'a, F: Fabric> Engine<'a, F> {
     }
 
     /// Commits each route that `propose` makes and that breaks no rule; returns the nets changed.
-    ///
-    /// Proposals are speculative: one that a route from its own batch has hit is made again.
-    pub fn apply_legal(
+    pub fn improve(
+        &mut self,
+        jobs: &[Job],
+        propose: impl Fn(&F, &mut Worker<F::Scratch>, Job) -> Option<F::Route> + Sync,
+    ) -> Vec<Job> {
+        self.apply_legal(jobs, Stage::Tidying, propose)
+    }
+
+    /// Proposals are speculative: one that a route from its own batch has hit is made again. Any
+    /// other that breaks a rule is cut back while routing, and dropped while tidying.
+    fn apply_legal(
         &mut self,
         jobs: &[Job],
         stage: Stage,
         propose: impl Fn(&F, &mut Worker<F::Scratch>, Job) -> Option<F::Route> + Sync,
     ) -> Vec<Job> {
         let mut waiting: VecDeque<Job> = jobs.iter().copied().collect();
+        let pass_size = jobs.len() * if stage == Stage::Tidying { TIDYING_BATCHES } else { 1 };
         let mut changed = Vec::new();
         while !waiting.is_empty() && !self.observer.should_stop() {
-            let batch: Vec<Job> = waiting
-                .drain(
-                    ..self.batch_size(
-                        &waiting,
-                        jobs.len() * if stage == Stage::Tidying { TIDYING_BATCHES } else { 1 },
-                    ),
-                )
-                .collect();
+            let size = self.batch_size(&waiting, pass_size);
+            let batch: Vec<Job> = waiting.drain(..size).collect();
             let routes =
                 self.in_parallel(&batch, |fabric, worker, &job| propose(fabric, worker, job));
             let batch_start = changed.len();

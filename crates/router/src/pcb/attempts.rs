@@ -32,7 +32,7 @@ pub(super) fn negotiate_board(engine: &mut PcbEngine, order: &[Job]) {
         engine.fabric.tariff = Tariff::new(board, options, pitch, regime);
         let stripped = finish(engine, order);
         let pcb = &engine.fabric;
-        let open = order.iter().map(|&job| pcb.open_count(job, &pcb.routes[job])).sum();
+        let open = pcb.total_open(order.iter().copied());
 
         let could_gain =
             stripped.iter().any(|&job| pcb.is_beaten(job)) && !engine.observer.should_stop();
@@ -52,7 +52,7 @@ pub(super) fn negotiate_board(engine: &mut PcbEngine, order: &[Job]) {
 /// Joins up `jobs`, moving other nets as needed. Returns the nets that lost a contest.
 pub(super) fn finish(engine: &mut PcbEngine, jobs: &[Job]) -> Vec<Job> {
     let pcb = &engine.fabric;
-    let connections = jobs.iter().map(|&job| pcb.open_count(job, &pcb.routes[job])).sum();
+    let connections = pcb.total_open(jobs.iter().copied());
     let stripped =
         engine.negotiate(jobs, &tuning::terms(pcb.options.effort, pcb.tariff.regime, connections));
     engine.route_in_order(&stripped);

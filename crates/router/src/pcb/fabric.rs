@@ -99,6 +99,11 @@ impl<'a> Pcb<'a> {
         Plan { neck: plan.neck.min(most), ..plan }
     }
 
+    /// How many connections of `jobs` are open.
+    pub fn total_open(&self, jobs: impl IntoIterator<Item = Job>) -> usize {
+        jobs.into_iter().map(|job| self.open_count(job, &self.routes[job])).sum()
+    }
+
     /// How many connections the net's route leaves open.
     pub fn open_count(&self, job: Job, route: &Route) -> usize {
         let parts = parts(&self.jobs[job], route);

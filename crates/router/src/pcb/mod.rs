@@ -15,16 +15,16 @@ mod space;
 mod tariff;
 mod tidy;
 
-pub(crate) use search::Plan;
-pub(crate) use space::Manners;
 use std::sync::Arc;
-pub(crate) use tariff::Regime;
 
 use tracelane_board::{Board, Routing};
 
 use crate::engine::{Engine, Job};
-use crate::{Observer, Options, Outcome, Stage, Strategy, tuning};
+use crate::{Observer, Options, Outcome, Strategy, tuning};
 use fabric::Pcb;
+pub(crate) use search::Plan;
+pub(crate) use space::Manners;
+pub(crate) use tariff::Regime;
 
 type PcbEngine<'a> = Engine<'a, Pcb<'a>>;
 
@@ -41,7 +41,7 @@ pub(crate) fn route(board: &Board, options: &Options, observer: &dyn Observer) -
         Strategy::Negotiate => attempts::negotiate_board(&mut engine, &order),
     }
     for _ in 0..tuning::polish_passes(options.effort) {
-        engine.apply_legal(&order, Stage::Tidying, polish::polished);
+        engine.improve(&order, polish::polished);
     }
     tidy_up(&mut engine, &order);
     if options.strategy == Strategy::Negotiate {
@@ -63,9 +63,9 @@ pub(crate) fn draw_whole_grid(board: &Board, options: &Options) -> usize {
 
 fn tidy_up(engine: &mut PcbEngine, jobs: &[Job]) {
     for _ in 0..tuning::TIDY_PASSES {
-        engine.apply_legal(jobs, Stage::Tidying, |pcb, _, job| tidy::tidied(pcb, job));
+        engine.improve(jobs, |pcb, _, job| tidy::tidied(pcb, job));
     }
-    engine.apply_legal(jobs, Stage::Tidying, |pcb, _, job| tidy::widened(pcb, job));
+    engine.improve(jobs, |pcb, _, job| tidy::widened(pcb, job));
 }
 
 /// Under Lee's rule small nets go first, since they have the fewest ways round. In negotiation the

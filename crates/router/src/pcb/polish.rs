@@ -7,7 +7,7 @@ use super::route::{Route, Wire};
 use super::search::{Field, Grower, Plan, Quest};
 use super::space::Manners;
 use crate::engine::{Job, Worker};
-use crate::tuning::{self, NECK_DETOUR};
+use crate::tuning::{self, DIRECT_SLACK, DIRECT_STRETCH, NECK_DETOUR};
 
 /// A cheaper legal route for the net, if rerouting its wires or junctions one at a time finds one.
 pub(super) fn polished(pcb: &Pcb, worker: &mut Worker<Field>, job: Job) -> Option<Route> {
@@ -42,8 +42,9 @@ pub(super) fn polished(pcb: &Pcb, worker: &mut Worker<Field>, job: Job) -> Optio
 
 fn is_direct(pcb: &Pcb, wire: &Wire) -> bool {
     let length: f64 = wire.steps().map(|(from, to)| from.at.distance(to.at)).sum();
+    let straight = wire.tip(0).at.distance(wire.tip(1).at);
     wire.vias().next().is_none()
-        && length <= wire.tip(0).at.distance(wire.tip(1).at) * 1.1 + 4.0 * pcb.grid.pitch as f64
+        && length <= straight * DIRECT_STRETCH + DIRECT_SLACK * pcb.grid.pitch as f64
 }
 
 struct Polisher<'a> {

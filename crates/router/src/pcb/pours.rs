@@ -13,9 +13,9 @@ use super::fabric::Pcb;
 use super::net::NetJob;
 use super::route::Route;
 use super::{PcbEngine, tidy_up};
+use crate::Strategy;
 use crate::engine::{Fabric, Job};
 use crate::tuning::{POUR_ROUNDS, TRUSTING_ROUNDS};
-use crate::{Stage, Strategy};
 
 /// The routes at the start of a round, and what they leave.
 struct Snapshot {
@@ -37,7 +37,7 @@ pub(super) fn mend(engine: &mut PcbEngine) -> Option<Vec<Island>> {
         let pcb = &mut engine.fabric;
         let islands = tracelane_check::fill(pcb.board, &pcb.routing());
         retarget(pcb, &poured, &islands);
-        let open = jobs.clone().map(|job| pcb.open_count(job, &pcb.routes[job])).sum();
+        let open = pcb.total_open(jobs.clone());
         let before = pcb.routes.clone();
         if best.as_ref().is_none_or(|best| open <= best.open) {
             let poured = poured.iter().map(|&job| pcb.jobs[job].clone()).collect();
@@ -48,7 +48,7 @@ pub(super) fn mend(engine: &mut PcbEngine) -> Option<Vec<Island>> {
             break;
         }
         rejoin(engine, &poured, &mut hopeless, (round >= TRUSTING_ROUNDS).then_some(&islands));
-        engine.apply_legal(&poured, Stage::Tidying, |pcb, _, job| needed_wires(pcb, job));
+        engine.improve(&poured, |pcb, _, job| needed_wires(pcb, job));
         let changed: Vec<Job> = jobs
             .clone()
             .filter(|&job| !same_copper(&before[job], &engine.fabric.routes[job]))
@@ -63,7 +63,7 @@ pub(super) fn mend(engine: &mut PcbEngine) -> Option<Vec<Island>> {
         engine.fabric.jobs[*job] = net;
     }
     engine.fabric.restore(best.routes);
-    let trimmed = engine.apply_legal(&poured, Stage::Tidying, |pcb, _, job| needed_wires(pcb, job));
+    let trimmed = engine.improve(&poured, |pcb, _, job| needed_wires(pcb, job));
     trimmed.is_empty().then_some(best.islands)
 }
 
