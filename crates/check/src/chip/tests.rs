@@ -105,6 +105,23 @@ fn a_line_end_keeps_a_box_ahead_of_it_clear() {
 }
 
 #[test]
+fn a_line_end_on_a_pin_is_judged_as_the_pins_own() {
+    let rule = tracelane_board::EndOfLine { width: 120, spacing: 160, within: 30 };
+    let mut board = chip(|metal| metal.end_of_line.push(rule));
+    let pin = |net, rect| Pad {
+        net,
+        shapes: vec![(LayerSet::only(LOW), Shape::Rect(rect))],
+        ..Pad::default()
+    };
+    let (wire, wall) = ((A, rect(-900, 0, 0, 100)), rect(120, 0, 320, 900));
+    board.pads.push(pin(A, rect(-300, 0, 0, 100)));
+    assert_eq!(kinds(&board, &wires(&[wire, (B, wall)])), [FaultKind::EndOfLine]);
+    board.pads.push(pin(B, wall));
+    assert_eq!(kinds(&board, &wires(&[wire])), []);
+    assert_eq!(kinds(&board, &wires(&[(A, rect(-900, 0, 1, 100))])), [FaultKind::EndOfLine]);
+}
+
+#[test]
 fn a_notch_in_one_net_is_a_fault_until_it_is_filled() {
     let comb = |gap: Nm| {
         vec![
