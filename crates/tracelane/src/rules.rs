@@ -29,6 +29,19 @@ pub(crate) fn size(what: &str, mm: Option<f64>) -> Result<Option<Nm>, String> {
     mm.map(checked).transpose()
 }
 
+/// Like [`size`], but refuses a size under `floor`.
+fn at_least(what: &str, mm: Option<f64>, floor: Nm) -> Result<Option<Nm>, String> {
+    size(what, mm)?.map(|size| held_to(what, size, floor)).transpose()
+}
+
+fn held_to(what: &str, size: Nm, floor: Nm) -> Result<Nm, String> {
+    if size < floor {
+        let (size, floor) = (to_mm(size), to_mm(floor));
+        return Err(format!("{what} of {size} mm is under the board's minimum of {floor} mm"));
+    }
+    Ok(size)
+}
+
 impl Rules {
     /// Changes `board`, unless a rule cannot be or would undercut one of the board's minimums.
     pub(crate) fn apply(&self, board: &mut Board) -> Result<(), String> {
@@ -38,37 +51,12 @@ impl Rules {
         if board.technology.is_some() {
             return Err("a chip's rules come from its LEF, and cannot be replaced".to_owned());
         }
-        let at_least = |what: &str, mm, floor: Nm| match size(what, mm)? {
-            Some(size) if size < floor => Err(format!(
-                "{what} of {} mm is under the board's minimum of {} mm",
-                to_mm(size),
-                to_mm(floor)
-            )),
-            size => Ok(size),
-        };
         let mut rules = board.rules.clone();
         let narrowest = rules.classes.iter().filter_map(|class| class.min_width).fold(UM, Nm::max);
         let width = at_least("a track width", self.trace_width_mm, narrowest)?;
         let min_width = at_least("a neck", self.min_width_mm, narrowest)?;
         let clearance = at_least("a clearance", self.clearance_mm, rules.min_clearance)?;
-        let min_vias = || board.rules.classes.iter().filter_map(|class| class.min_via);
-        let least_drill = min_vias().map(|min| min.drill).fold(UM, Nm::max);
-        let drill = at_least("a drill", self.via_mm.map(|via| via.1), least_drill)?;
-        let least_via = min_vias().filter_map(|min| Some(min.diameter_for(drill?))).max();
-        let via = match size("a via", self.via_mm.map(|via| via.0))?.zip(drill) {
-            Some((diameter, drill)) if diameter <= drill => {
-                return Err("a via must be larger than its drill".to_owned());
-            }
-            via => via.map(|(diameter, drill)| {
-                rules.add_via_style(ViaStyle {
-                    name: String::new(),
-                    diameter,
-                    drill,
-                    layers: board.all_layers(),
-                })
-            }),
-        };
-        at_least("a via", self.via_mm.map(|via| via.0), least_via.unwrap_or(0))?;
+        let via = self.via_style(board)?.map(|style| rules.add_via_style(style));
         for class in &mut rules.classes {
             if let Some(width) = width {
                 (class.width, class.layer_widths) = (width, Vec::new());
@@ -87,5 +75,20 @@ impl Rules {
         }
         board.rules = rules;
         Ok(())
+    }
+
+    /// The via that is asked for, if every class that may have vias allows it.
+    fn via_style(&self, board: &Board) -> Result<Option<ViaStyle>, String> {
+        let floors = || board.rules.classes.iter().filter_map(|class| class.min_via);
+        let least_drill = floors().map(|floor| floor.drill).fold(UM, Nm::max);
+        let (diameter, drill) = self.via_mm.unzip();
+        let drill = at_least("a drill", drill, least_drill)?;
+        let Some((diameter, drill)) = size("a via", diameter)?.zip(drill) else { return Ok(None) };
+        if diameter <= drill {
+            return Err("a via must be larger than its drill".to_owned());
+        }
+        let least = floors().map(|floor| floor.diameter_for(drill)).fold(0, Nm::max);
+        let diameter = held_to("a via", diameter, least)?;
+        Ok(Some(ViaStyle { name: String::new(), diameter, drill, layers: board.all_layers() }))
     }
 }

@@ -145,8 +145,8 @@ fn class_for(
     });
     let floors = &project.minimums;
     let was_raised = width < floors.track_width
-        || drill < floors.drill
-        || diameter < floors.via_diameter.max(drill + 2 * floors.via_ring);
+        || drill < floors.via.drill
+        || diameter < floors.via.diameter_for(drill);
     let binding = |subject, kind, layers: LayerSet| {
         custom.iter().filter(move |rule| {
             rule.subject == subject && group.bound_on(rule, kind).intersects(layers)
@@ -156,9 +156,9 @@ fn class_for(
         binding(subject, Kind::Via, all).fold(Size { preferred, min }, Size::ruled)
     };
 
-    let drill = of_via(Subject::Drill, drill, floors.drill);
-    let ring = of_via(Subject::ViaRing, 0, floors.via_ring).min;
-    let diameter = of_via(Subject::ViaDiameter, diameter, floors.via_diameter);
+    let drill = of_via(Subject::Drill, drill, floors.via.drill);
+    let ring = of_via(Subject::ViaRing, 0, floors.via.ring).min;
+    let diameter = of_via(Subject::ViaDiameter, diameter, floors.via.diameter);
     let min_via = ViaMinimums { diameter: diameter.min, drill: drill.min, ring };
     let drill = drill.chosen();
     let diameter = diameter.chosen().max(min_via.diameter_for(drill));

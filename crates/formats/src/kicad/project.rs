@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use regex_lite::Regex;
 use serde::Deserialize;
 use serde_json::Value;
-use tracelane_board::{Board, MM, Nm, UM, to_mm};
+use tracelane_board::{Board, MM, Nm, UM, ViaMinimums, to_mm};
 
 use super::Files;
 use super::lettering::Variables;
@@ -29,9 +29,7 @@ pub(super) const DEFAULT_SIZES: [Nm; 4] = [200 * UM, 200 * UM, 600 * UM, 300 * U
 pub(super) struct Minimums {
     pub clearance: Nm,
     pub track_width: Nm,
-    pub via_diameter: Nm,
-    pub via_ring: Nm,
-    pub drill: Nm,
+    pub via: ViaMinimums,
     pub hole_clearance: Nm,
     pub hole_to_hole: Nm,
     pub edge_clearance: Nm,
@@ -41,9 +39,7 @@ impl Minimums {
     const KICAD: Self = Self {
         clearance: 0,
         track_width: 0,
-        via_diameter: 500 * UM,
-        via_ring: 100 * UM,
-        drill: 300 * UM,
+        via: ViaMinimums { diameter: 500 * UM, drill: 300 * UM, ring: 100 * UM },
         hole_clearance: 250 * UM,
         hole_to_hole: 250 * UM,
         edge_clearance: 500 * UM,
@@ -54,9 +50,13 @@ impl Minimums {
         [
             (&mut self.clearance, "min_clearance", &["clearance_min"]),
             (&mut self.track_width, "min_track_width", &["trace_min"]),
-            (&mut self.via_diameter, "min_via_diameter", &["via_min_size"]),
-            (&mut self.via_ring, "min_via_annular_width", &["via_min_annulus"]),
-            (&mut self.drill, "min_through_hole_diameter", &["via_min_drill", "through_hole_min"]),
+            (&mut self.via.diameter, "min_via_diameter", &["via_min_size"]),
+            (&mut self.via.ring, "min_via_annular_width", &["via_min_annulus"]),
+            (
+                &mut self.via.drill,
+                "min_through_hole_diameter",
+                &["via_min_drill", "through_hole_min"],
+            ),
             (&mut self.hole_clearance, "min_hole_clearance", &[]),
             (&mut self.hole_to_hole, "min_hole_to_hole", &["hole_to_hole_min"]),
             (&mut self.edge_clearance, "min_copper_edge_clearance", &["edge_clearance"]),

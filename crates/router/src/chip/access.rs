@@ -172,8 +172,8 @@ impl Finder<'_, '_> {
             });
         }
         // The via's own metal encloses its cut, so it is enough that a good part lies on the shape.
-        let (overhang, snap) = (ends(via.cut)[1] / 3, grid.technology.grid);
-        found.iter_mut().for_each(|at| *at = at.div_euclid(snap) * snap);
+        let overhang = ends(via.cut)[1] / 3;
+        found.iter_mut().for_each(|at| *at = grid.snapped(*at));
         found.retain(|at| {
             (low - overhang..=high + overhang).contains(at) && lines.around(*at, *at, 0).is_empty()
         });
@@ -224,7 +224,7 @@ impl Finder<'_, '_> {
         if !plane.takes_wires() && shape.layer == 0 {
             return Vec::new();
         }
-        let (half, snap) = (plane.metal.width / 2, grid.technology.grid);
+        let half = plane.metal.width / 2;
         // For each line near the shape, the nearest coordinate at which a wire lies well on it.
         let [columns, rows] = [0, 1].map(|axis| {
             let (low, high) = (by_axis(rect.min)[axis], by_axis(rect.max)[axis]);
@@ -239,7 +239,7 @@ impl Finder<'_, '_> {
             let lines = thinned(plane.axes[axis].around(low, high, extra).collect(), MOST_TAPS);
             let foot = |at: Nm| {
                 let on_shape = at.clamp(low + inset, high - inset);
-                if on_shape == at || !reaches_out { at } else { on_shape.div_euclid(snap) * snap }
+                if on_shape == at || !reaches_out { at } else { grid.snapped(on_shape) }
             };
             lines
                 .into_iter()

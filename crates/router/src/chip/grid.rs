@@ -191,6 +191,11 @@ impl<'a> Grid<'a> {
         &self.planes[usize::from(spot.layer)]
     }
 
+    /// `at`, rounded down to the manufacturing grid.
+    pub fn snapped(&self, at: Nm) -> Nm {
+        at.div_euclid(self.technology.grid) * self.technology.grid
+    }
+
     #[inline]
     pub fn point(&self, spot: Spot) -> Point {
         let [x, y] = &self.plane(spot).axes;

@@ -15,20 +15,19 @@ pub(super) fn pocket_taps(
     mut is_legal: impl FnMut(&Tap) -> bool,
 ) -> Vec<Tap> {
     let (plane, rect) = (&grid.planes[usize::from(shape.layer)], shape.piece.rect);
-    let snapped = |at: Nm| at.div_euclid(grid.technology.grid) * grid.technology.grid;
     let mut taps = Vec::new();
     for axis in [0, 1] {
         let (stops, tracks) = (&plane.axes[axis], &plane.axes[1 - axis]);
         let (low, high) = (by_axis(rect.min)[axis], by_axis(rect.max)[axis]);
         let inset = (plane.metal.width / 2).min((high - low) / 2);
-        let middle = snapped(by_axis(rect.centre())[1 - axis]);
+        let middle = grid.snapped(by_axis(rect.centre())[1 - axis]);
         let depth = DEEPEST_POCKET * grid.pitch;
         let sides: [(Nm, Vec<usize>); 2] = [
             (low + inset, stops.around(low - depth, low, 0).rev().collect()),
             (high - inset, stops.around(high, high + depth, 0).collect()),
         ];
         for (start, stops) in sides {
-            let [x, y] = in_order(axis, snapped(start), middle);
+            let [x, y] = in_order(axis, grid.snapped(start), middle);
             for track in tracks.beside(middle) {
                 let runs = stops.iter().map(|&stop| Tap {
                     runs_first: axis == plane.along(),

@@ -41,7 +41,7 @@ impl Tap {
         Self { spot, from, vias: [None; 2], runs_first: false, history: 0 }
     }
 
-    /// Adds its copper: the via, a wire across to the track, and a wire along it.
+    /// Adds its copper: the via, and a wire with at most one corner.
     pub fn draw(&self, grid: &Grid, net: NetId, routing: &mut Routing) {
         let (net, to, metal) = (Some(net), grid.point(self.spot), grid.plane(self.spot).metal);
         routing.vias.extend(self.vias.iter().flatten().map(|&style| Via {

@@ -181,8 +181,7 @@ impl Patcher<'_, '_> {
     }
 
     fn snapped(&self, rect: Rect) -> Rect {
-        let snap = self.store.grid.technology.grid;
-        let down = |value: Nm| value.div_euclid(snap) * snap;
+        let down = |value: Nm| self.store.grid.snapped(value);
         Rect {
             min: Point::new(down(rect.min.x), down(rect.min.y)),
             max: Point::new(-down(-rect.max.x), -down(-rect.max.y)),
