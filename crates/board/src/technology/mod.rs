@@ -41,6 +41,9 @@ pub struct Technology {
     pub shields: BTreeMap<NetId, NetId>,
     /// Antenna diodes, and room for them.
     pub diodes: Diodes,
+    /// For each fixed rectangle of a net that was rounded outwards to whole nanometres, the same
+    /// rounded inwards. Only that is surely metal.
+    pub inner_rects: BTreeMap<Rect, Rect>,
 }
 
 /// How many vias may stand on top of each other.
@@ -53,6 +56,12 @@ pub struct ViaStack {
 }
 
 impl Technology {
+    /// The part of a fixed rectangle that is surely metal.
+    #[inline]
+    pub fn inner_rect(&self, rect: Rect) -> Rect {
+        self.inner_rects.get(&rect).copied().unwrap_or(rect)
+    }
+
     /// How far a wire of `net` must reach past a via; zero if half its width is enough.
     #[inline]
     pub fn wire_extension(&self, net: Option<NetId>, layer: LayerId) -> Nm {

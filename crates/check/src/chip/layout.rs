@@ -22,12 +22,14 @@ pub struct Layout<'a> {
     pub(super) routing: &'a Routing,
     /// Whether the input's wiring is under test too, and not taken as given.
     pub(super) tests_existing: bool,
+    /// Whether shapes that were rounded outwards are taken as rounded inwards.
+    pub(super) rounds_inwards: bool,
 }
 
 impl<'a> Layout<'a> {
     /// Only `routing` counts as wiring.
     pub fn new(board: &'a Board, technology: &'a Technology, routing: &'a Routing) -> Self {
-        Self { board, technology, routing, tests_existing: false }
+        Self { board, technology, routing, tests_existing: false, rounds_inwards: false }
     }
 
     /// The same, with the input's wiring under test too if `tests_existing`.
@@ -70,7 +72,16 @@ impl<'a> Layout<'a> {
     }
 
     #[inline]
-    pub(super) fn placed(&self, Part { thing, shape }: Part) -> Placed {
+    pub(super) fn placed(&self, part: Part) -> Placed {
+        let mut placed = self.as_read(part);
+        if self.rounds_inwards && !part.thing.is_new() {
+            placed.piece.rect = self.technology.inner_rect(placed.piece.rect);
+        }
+        placed
+    }
+
+    #[inline]
+    fn as_read(&self, Part { thing, shape }: Part) -> Placed {
         let fixed = |rect, net| Piece { rect, net, role: Role::Fixed, spacing: 0 };
         let (net, wiring @ (layer, is_cut, _)) = match thing {
             Thing::Pad(pad) => {

@@ -1,5 +1,7 @@
 //! Holds all the wiring of a chip to the rules, one metal or cut layer at a time.
 
+use std::collections::BTreeSet;
+
 use rayon::prelude::*;
 use tracelane_board::geometry::{Area, BoxIndex, ROUNDING};
 use tracelane_board::{CutRules, Metal, Nm, Rect, Shape};
@@ -10,7 +12,7 @@ use super::layout::{Layout, Part};
 use super::merge::{Merger, Shapes, merged_existing};
 use super::metal::metal_breaches;
 use super::nets::via_faults;
-use super::piece::{Piece, Role};
+use super::piece::{Piece, Placed, Role};
 use super::shape::flaws;
 use crate::{Fault, FaultKind};
 
@@ -19,10 +21,43 @@ const PIECES_PER_TASK: usize = 1024;
 
 /// Every rule that the wiring breaks. One pair of things may break several.
 pub(crate) fn faults(layout: &Layout) -> Vec<Fault> {
+    let (mut faults, of_vias) =
+        rayon::join(|| layer_faults(layout, |_| true), || via_faults(layout));
+    faults.extend(of_vias);
+    let hidden = faults_hidden_by_rounding(layout, &faults);
+    faults.extend(hidden);
+    faults
+}
+
+/// Wiring that only abuts a shape which was rounded outwards leaves a slit, and a neck there is
+/// narrower than it seems. So the nets of such shapes are tested again, with those rounded inwards.
+fn faults_hidden_by_rounding(layout: &Layout, known: &[Fault]) -> Vec<Fault> {
+    let inner_rects = &layout.technology.inner_rects;
+    if inner_rects.is_empty() {
+        return Vec::new();
+    }
+    let mut rounded = BTreeSet::new();
+    layout.for_each(|_, Placed { layer, piece, .. }| {
+        if piece.net.is_some() && inner_rects.contains_key(&piece.rect) {
+            rounded.insert((piece.net, layer));
+        }
+    });
+    let mut faults = layer_faults(&Layout { rounds_inwards: true, ..*layout }, |placed| {
+        !placed.is_cut && rounded.contains(&(placed.piece.net, placed.layer))
+    });
+    let known: BTreeSet<_> = known.iter().map(|fault| (fault.thing, fault.other)).collect();
+    faults.retain(|fault| !known.contains(&(fault.thing, fault.other)));
+    faults
+}
+
+/// The faults within each metal and cut layer, among the pieces that are `wanted`.
+fn layer_faults(layout: &Layout, wanted: impl Fn(&Placed) -> bool) -> Vec<Fault> {
     let technology = layout.technology;
     let mut parts = vec![[Vec::new(), Vec::new()]; technology.metals.len()];
     layout.for_each(|part, placed| {
-        parts[usize::from(placed.layer)][usize::from(placed.is_cut)].push(part)
+        if wanted(&placed) {
+            parts[usize::from(placed.layer)][usize::from(placed.is_cut)].push(part);
+        }
     });
     let given = match layout.tests_existing {
         true => Vec::new(),
@@ -41,10 +76,7 @@ pub(crate) fn faults(layout: &Layout) -> Vec<Fault> {
         );
         [wires, cuts].into_par_iter().flatten().flatten()
     });
-    let (mut faults, of_vias): (Vec<Fault>, _) =
-        rayon::join(|| by_layer.collect(), || via_faults(layout));
-    faults.extend(of_vias);
-    faults
+    by_layer.collect()
 }
 
 /// The pieces of one metal or cut layer, and which part each is. The wiring comes last.

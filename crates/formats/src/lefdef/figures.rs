@@ -66,6 +66,18 @@ impl Figure {
         Some(Obstacle { net, clearance, ..plain })
     }
 
+    /// Its rectangle rounded outwards and inwards, if it is metal with an edge between two nanometres.
+    pub fn roundings(self) -> Option<(Rect, Rect)> {
+        let Rect { min, max } = self.rect;
+        let inner = Rect {
+            min: Point::new(nm(min.x), nm(min.y)),
+            max: Point::new(-nm(-max.x), -nm(-max.y)),
+        };
+        let has_area = inner.width() > 0 && inner.height() > 0;
+        Some((nm_rect(self.rect), inner))
+            .filter(|(outer, _)| self.is_metal() && has_area && *outer != inner)
+    }
+
     pub fn obstruction(self) -> Option<Obstacle> {
         let found = self.conductor(None)?;
         let kind = if self.is_metal() { Kind::Keepout(Bans::ALL) } else { found.kind };

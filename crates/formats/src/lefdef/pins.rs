@@ -3,7 +3,7 @@
 //! The pins that `NETS` lists become pads. Supply pins are fixed metal of their special net, which
 //! is not routed; if that net has pads too, such as tied inputs, one supply pin joins them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use tracelane_board::manhattan::{area_and_perimeter, area_of};
 use tracelane_board::{
@@ -130,7 +130,8 @@ impl<'a> Reader<'a> {
         let mut needs_supply = vec![false; self.board.nets.len()];
         netlist.owners.values().for_each(|&(net, routed)| needs_supply[net.index()] |= routed);
         let (areas, taper_rules) = (&mut self.technology.pin_areas, &mut self.taper_rules);
-        let mut placer = Placer { board: &mut self.board, areas, taper_rules };
+        let inner_rects = &mut self.technology.inner_rects;
+        let mut placer = Placer { board: &mut self.board, areas, taper_rules, inner_rects };
         let mut owner = |id: PinId, default: Option<NetId>, pin: &Pin| match netlist.owners.get(&id)
         {
             Some(&(net, true)) => (Some(net), true),
@@ -181,6 +182,7 @@ struct Placer<'a, 'b> {
     board: &'b mut Board,
     areas: &'b mut Vec<PinAreas>,
     taper_rules: &'b mut HashMap<usize, &'a str>,
+    inner_rects: &'b mut BTreeMap<Rect, Rect>,
 }
 
 impl<'a> Placer<'a, '_> {
@@ -195,6 +197,7 @@ impl<'a> Placer<'a, '_> {
         let mut areas = pin.areas.clone();
         for port in &pin.ports {
             let figures = port.iter().map(|figure| figure.placed(orientation, shift));
+            self.inner_rects.extend(figures.clone().filter_map(Figure::roundings));
             let metal = figures.clone().filter_map(|figure| match figure.level {
                 Level::Metal(layer) if is_routed => {
                     Some((LayerSet::only(layer), nm_rect(figure.rect)))

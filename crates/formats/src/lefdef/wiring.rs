@@ -148,10 +148,11 @@ impl<'a> Reader<'a> {
     }
 
     fn add_metal(&mut self, path: &PathState, rect: Rect) {
-        let net = Some(path.wiring.net);
+        let (net, figure) = (Some(path.wiring.net), Figure::new(Level::Metal(path.layer), rect));
+        self.technology.inner_rects.extend(figure.roundings());
         if rect.width() == 0 || rect.height() == 0 {
         } else if path.wiring.special {
-            self.board.obstacles.extend(Figure::new(Level::Metal(path.layer), rect).conductor(net));
+            self.board.obstacles.extend(figure.conductor(net));
         } else {
             self.board.existing.tracks.push(Track::filling(nm_rect(rect), net, path.layer));
         }
@@ -202,6 +203,7 @@ impl<'a> Reader<'a> {
         self.library.count(self.library.vias[via].figures.len() + 1, &self.tokens)?;
         let placed =
             self.library.vias[via].figures.iter().map(|figure| figure.placed(orientation, at));
+        self.technology.inner_rects.extend(placed.clone().filter_map(Figure::roundings));
         self.board.obstacles.extend(placed.filter_map(|figure| figure.conductor(Some(net))));
         Ok(())
     }
@@ -220,9 +222,9 @@ impl<'a> Reader<'a> {
         self.tokens.skip_mask()?;
         let rects = self.tokens.rects(keyword)?;
         self.library.count(rects.len(), &self.tokens)?;
-        self.board.obstacles.extend(
-            rects.into_iter().filter_map(|rect| Figure::new(level, rect).conductor(Some(net))),
-        );
+        let figures = rects.into_iter().map(|rect| Figure::new(level, rect));
+        self.technology.inner_rects.extend(figures.clone().filter_map(Figure::roundings));
+        self.board.obstacles.extend(figures.filter_map(|figure| figure.conductor(Some(net))));
         Ok(())
     }
 }

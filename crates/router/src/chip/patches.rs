@@ -66,6 +66,24 @@ impl<'b> Patcher<'_, 'b> {
         left
     }
 
+    /// The same with the pins rounded inwards, if any was rounded at all: to abut one would leave a slit.
+    pub fn patch_rounded_pins(&mut self, may: bool) -> Vec<Flaw> {
+        let technology = self.store.grid.technology;
+        let is_rounded = |piece: &Piece| {
+            piece.role == Role::Fixed && technology.inner_rects.contains_key(&piece.rect)
+        };
+        if !self.pieces.iter().any(is_rounded) {
+            return Vec::new();
+        }
+        let outer = self.pieces.clone();
+        for pin in self.pieces.iter_mut().filter(|piece| is_rounded(piece)) {
+            pin.rect = technology.inner_rect(pin.rect);
+        }
+        let left = self.patch_all(may);
+        self.pieces[..outer.len()].copy_from_slice(&outer);
+        left
+    }
+
     fn metal(&self) -> &'b Metal {
         &self.store.grid.layers[usize::from(self.layer)].patch_rules
     }

@@ -175,7 +175,9 @@ impl Drafter {
         let mut flaws = Vec::new();
         for (pieces, layer) in metal.iter_mut().zip(0..).filter(|(pieces, _)| !pieces.is_empty()) {
             let first_patch = pieces.len();
-            let left = Patcher { store, tools, net: net.id, layer, pieces }.patch_all(may_patch);
+            let mut patcher = Patcher { store, tools, net: net.id, layer, pieces };
+            let mut left = patcher.patch_rounded_pins(may_patch);
+            left.extend(patcher.patch_all(may_patch));
             flaws.extend(left.iter().map(|flaw| Spot { layer, is_cut: false, place: flaw.place }));
             let patches = pieces[first_patch..].iter();
             copper.tracks.extend(

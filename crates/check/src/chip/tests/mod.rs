@@ -53,6 +53,20 @@ fn kinds(board: &Board, routing: &Routing) -> Vec<FaultKind> {
 }
 
 #[test]
+fn wiring_must_reach_into_a_pin_that_was_rounded_outwards() {
+    let pin = rect(0, 0, 400, 400);
+    let from = |bottom: Nm, is_rounded: bool| {
+        let mut board = chip(|_| {});
+        let shapes = vec![(LayerSet::only(LOW), Shape::Rect(pin))];
+        board.pads.push(Pad { net: A, shapes, ..Pad::default() });
+        let inner_rects = &mut board.technology.as_mut().unwrap().inner_rects;
+        inner_rects.extend(is_rounded.then_some((pin, rect(0, 0, 400, 399))));
+        kinds(&board, &wires(&[(A, rect(100, bottom, 200, 900))]))
+    };
+    assert_eq!([from(400, false), from(400, true), from(399, true)], [vec![], vec![Notch], vec![]]);
+}
+
+#[test]
 fn spacing_is_euclidean() {
     let beside = |x, y| {
         kinds(

@@ -109,6 +109,8 @@ fn cells_are_placed_in_all_eight_orientations() {
 fn fixed_shapes_are_exact_or_rounded_outwards() {
     let (board, _) = read(DEF).unwrap();
     assert_eq!(pad_box(&board, "PIN/in"), rect(3900, 3799, 4000, 4000));
+    let inner = board.technology.as_ref().unwrap().inner_rect(pad_box(&board, "PIN/in"));
+    assert_eq!(inner, rect(3900, 3800, 4000, 4000));
     let of = |wanted: fn(&Obstacle) -> bool| -> Vec<Rect> {
         board
             .obstacles
