@@ -18,7 +18,7 @@ pub(crate) use transaction::Transaction;
 pub(crate) type JobId = usize;
 
 /// A place where a net's new copper breaks a rule.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Conflict {
     /// Whose new copper it meets; `None` for something fixed, or the net's own.
     pub rival: Option<JobId>,

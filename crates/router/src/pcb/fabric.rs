@@ -329,7 +329,7 @@ impl Fabric for Pcb<'_> {
     }
 
     fn conflicts(&self, job: JobId) -> Vec<Conflict> {
-        self.copper.conflicts(job, self.copper.route(job))
+        self.copper.conflicts(job)
     }
 
     fn remember(&mut self, _: JobId, conflicts: &[Conflict]) {

@@ -48,6 +48,8 @@ pub(crate) const MOST_BINS: usize = 1 << 20;
 pub(crate) const MOST_SHARED_TILES: usize = 1 << 16;
 /// Cached tiles that are one net's own, and so are used less often.
 pub(crate) const MOST_OWN_TILES: usize = 1 << 13;
+/// Tiles whose footprints of routed copper, of some 4 kB in all, are kept.
+pub(crate) const MOST_OCCUPIED_TILES: usize = 1 << 15;
 /// In steps: how far a node may be nudged. Half a step reaches any line.
 pub(crate) const TRACK_NUDGE: f64 = 0.55;
 /// In steps: half a diagonal reaches any point, such as the one between four balls of a grid array.

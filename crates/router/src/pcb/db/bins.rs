@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use tracelane_board::{Nm, Point, Rect};
 
 /// Square bins over an area, each holding the things that come near it.
+#[derive(Clone)]
 pub(crate) struct Bins<T> {
     pub layout: Layout,
     bins: Vec<Vec<T>>,

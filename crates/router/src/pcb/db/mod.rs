@@ -4,12 +4,16 @@
 //! as geometry, nets on coarse grids, fine grids and no grid at all can live side by side.
 
 mod bins;
+mod conflicts;
 mod gaps;
 mod routed;
 mod sensitive;
 mod solid;
 
+use std::sync::Arc;
+
 use bins::{Bins, Layout};
+use conflicts::Markers;
 use gaps::GapTable;
 pub(crate) use routed::Routed;
 use routed::RoutedIndex;
@@ -22,8 +26,8 @@ use tracelane_board::{
 use tracelane_circuit::BallGrid;
 
 use super::piece::{Aperture, Piece};
-use super::route::{Route, Step};
-use crate::engine::{Conflict, JobId};
+use super::route::Route;
+use crate::engine::JobId;
 use crate::tuning::{EDGE_MARGIN, MOST_BINS, VIA_TO_OWN_PAD};
 
 /// What the router forgives for rounding: half of what the checker does.
@@ -53,7 +57,8 @@ pub(crate) enum SoftRules {
     Waived,
 }
 
-/// Everything on the board, indexed by place.
+/// Everything on the board, indexed by place. Copies share all that is fixed.
+#[derive(Clone)]
 pub(crate) struct CopperDb<'a> {
     pub rules: &'a Rules,
     board: &'a Board,
@@ -65,11 +70,13 @@ pub(crate) struct CopperDb<'a> {
     pub has_partial_vias_in_pads: bool,
     /// The ball grids under which vias belong amid four balls, each with its box.
     pub ball_grids: Vec<(Rect, &'a BallGrid)>,
-    fixed: Vec<Fixed>,
-    fixed_bins: Bins<u32>,
+    fixed: Arc<[Fixed]>,
+    fixed_bins: Arc<Bins<u32>>,
     routed: RoutedIndex,
     routes: Vec<Route>,
-    gaps: GapTable<'a>,
+    /// By job.
+    markers: Vec<Markers>,
+    gaps: Arc<GapTable<'a>>,
     /// No gap is larger, unless a fixed thing has a clearance of its own.
     largest_gap: Nm,
     /// The furthest that anything can keep a centre line from its surface.
@@ -145,11 +152,12 @@ impl<'a> CopperDb<'a> {
             via_free_pads: Vec::new(),
             has_partial_vias_in_pads: false,
             ball_grids: Vec::new(),
-            fixed,
-            fixed_bins,
+            fixed: fixed.into(),
+            fixed_bins: Arc::new(fixed_bins),
+            markers: Vec::new(),
             routed: RoutedIndex::new(board, routed_layout),
             routes: Vec::new(),
-            gaps: GapTable::new(board),
+            gaps: Arc::new(GapTable::new(board)),
             largest_gap: reach - widest_radius + rules.imprecision,
             reach,
         }
@@ -164,6 +172,7 @@ impl<'a> CopperDb<'a> {
     pub fn replace(&mut self, job: JobId, route: Route) -> Route {
         if job >= self.routes.len() {
             self.routes.resize(job + 1, Route::default());
+            self.markers.resize(job + 1, Markers::default());
         }
         let [before, after] = differing(&self.routes[job].wires, &route.wires).map(|wires| {
             wires.iter().flat_map(|wire| wire.pieces(self.board)).collect::<Vec<Piece>>()
@@ -176,12 +185,13 @@ impl<'a> CopperDb<'a> {
         for piece in after {
             match surplus.get_mut(piece).filter(|count| **count > 0) {
                 Some(count) => *count -= 1,
-                None => self.routed.insert(job, *piece),
+                None => self.insert(job, *piece),
             }
         }
         for (piece, count) in surplus {
-            (0..count).for_each(|_| self.routed.remove(job, piece));
+            (0..count).for_each(|_| self.remove(job, piece));
         }
+        self.markers[job].forget_own_faults();
         std::mem::replace(&mut self.routes[job], route)
     }
 
@@ -199,6 +209,18 @@ impl<'a> CopperDb<'a> {
         visit: impl FnMut(&'s Routed),
     ) {
         self.routed.over(aperture, area, visit);
+    }
+
+    /// The same with only the job of each, and a number that differs from piece to piece.
+    #[inline]
+    pub fn stamps_over(&self, aperture: &Aperture, area: Rect, visit: impl FnMut(JobId, u64)) {
+        self.routed.stamps_over(aperture, area, visit);
+    }
+
+    /// The same pieces for the jobs that are `wanted`, each once and in order of job.
+    #[inline]
+    pub fn pieces_over(&self, aperture: &Aperture, area: Rect, wanted: impl Fn(JobId) -> bool) -> Vec<&Routed> {
+        self.routed.of_jobs_over(aperture, area, wanted)
     }
 
     /// Calls `visit` with the routed pieces that reach into `area`, perhaps more than once.
@@ -363,7 +385,8 @@ impl<'a> CopperDb<'a> {
     /// Whether two pieces break a rule between them.
     #[inline]
     pub fn too_near(&self, a: &Piece, b: &Piece) -> bool {
-        self.spacing_between(&a.aperture, &b.aperture).is_some_and(|spacing| {
+        let furthest = self.largest_gap + Nm::from(a.aperture.radius + b.aperture.radius);
+        a.span().grown(furthest).intersects(b.span()) && self.spacing_between(&a.aperture, &b.aperture).is_some_and(|spacing| {
             a.span().grown(spacing).intersects(b.span()) && a.distance(b) < spacing as f64 - SLACK
         })
     }
@@ -384,73 +407,6 @@ impl<'a> CopperDb<'a> {
     #[inline]
     pub fn admits(&self, job: JobId, piece: Piece, soft_rules: SoftRules) -> bool {
         self.is_clear_of_fixed(piece, soft_rules) && !self.meets_routed(job, piece)
-    }
-
-    /// Every rule that `route` would break in place of the job's present one.
-    pub fn conflicts(&self, job: JobId, route: &Route) -> Vec<Conflict> {
-        let mut conflicts = Vec::new();
-        let (mut vias, mut earlier): (Vec<Piece>, Vec<Piece>) = (Vec::new(), Vec::new());
-        let has_several_nets =
-            route.wires.windows(2).any(|two| two[0].owner.net != two[1].owner.net);
-        for (part, piece) in route.pieces(self.board) {
-            let (layer, at_via) = (piece.aperture.first_layer(), piece.aperture.is_via());
-            let first = conflicts.len();
-            let mut add = |rival: Option<JobId>, place| {
-                if !conflicts[first..]
-                    .iter()
-                    .any(|known: &Conflict| (known.rival, known.place) == (rival, place))
-                {
-                    conflicts.push(Conflict { rival, place, layer, part, at_via });
-                }
-            };
-            for fixed in self.fixed_against(piece, SoftRules::Waived) {
-                add(None, fixed.solid.nearest_along(piece.from, piece.to));
-            }
-            self.routed_against(job, piece, |routed| {
-                add(Some(routed.job as JobId), piece.nearest_to(&routed.piece))
-            });
-            if !self.allows(&piece) {
-                add(None, piece.from.towards(piece.to, 0.5));
-            }
-            let is_foreign = |other: &&Piece| other.aperture.net != piece.aperture.net;
-            if let Some(other) =
-                earlier.iter().filter(is_foreign).find(|other| self.too_near(other, &piece))
-            {
-                add(None, piece.nearest_to(other));
-            }
-            if has_several_nets {
-                earlier.push(piece);
-            }
-            if at_via {
-                let is_another = |via: &Piece| {
-                    via.from != piece.from || via.aperture.layers != piece.aperture.layers
-                };
-                if vias.iter().any(|via| {
-                    is_another(via) && (via.from == piece.from || self.too_near(via, &piece))
-                }) {
-                    add(None, piece.from);
-                }
-                vias.push(piece);
-            }
-        }
-        conflicts.extend(self.short_vias(route));
-        conflicts
-    }
-
-    /// The vias that do not reach both the layers that their wires change between.
-    fn short_vias<'s>(&'s self, route: &'s Route) -> impl Iterator<Item = Conflict> + 's {
-        let steps = route
-            .wires
-            .iter()
-            .zip(0..)
-            .flat_map(|(wire, part)| wire.steps().map(move |step| (step, part)));
-        steps.filter_map(|((from, to), part)| {
-            let Step::Via(style) = to.step else { return None };
-            let span = self.rules.via_style(style).layers;
-            let conflict =
-                Conflict { rival: None, place: to.at, layer: to.layer, part, at_via: true };
-            (!span.contains(from.layer) || !span.contains(to.layer)).then_some(conflict)
-        })
     }
 
     /// The fixed things around `point`, each once, the nearest first.

@@ -1,5 +1,7 @@
 //! The index of routed pieces: bins for each layer's tracks, and bins for the vias.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use tracelane_board::{Board, ClassId, LayerSet, Nm, Point, Rect};
 
 use super::bins::{Bins, Layout};
@@ -20,6 +22,9 @@ pub(crate) struct Routed {
 struct Entry {
     bounds: CoarseRect,
     slot: u32,
+    job: u32,
+    /// A hash of the piece, by which a change is known without a look at the piece itself.
+    stamp: u64,
 }
 
 /// A box in units of 256 nm. Boxes that meet still do so after rounding.
@@ -45,6 +50,7 @@ impl CoarseRect {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct RoutedIndex {
     /// By layer, and last for the vias.
     sheets: Vec<Bins<Entry>>,
@@ -108,7 +114,7 @@ impl RoutedIndex {
         (sheet, self.sheets[sheet].layout.along(piece.from, piece.to, self.halo(aperture)))
     }
 
-    pub fn insert(&mut self, job: JobId, piece: Piece) {
+    pub fn insert(&mut self, job: JobId, piece: Piece) -> Routed {
         let (sheet, bins) = self.place_of(&piece);
         let routed = Routed { piece, job: job as u32, id: self.next_id };
         let slot = self.free_slots.pop().unwrap_or_else(|| {
@@ -117,12 +123,13 @@ impl RoutedIndex {
         });
         self.slots[slot as usize] = routed;
         let bounds = CoarseRect::around(piece.span().grown(self.halo(&piece.aperture)));
-        self.sheets[sheet].insert(bins, Entry { bounds, slot });
+        self.sheets[sheet].insert(bins, Entry { bounds, slot, job: routed.job, stamp: stamp(&piece) });
         self.next_id = self.next_id.wrapping_add(1);
+        routed
     }
 
-    /// Takes out one copy of the job's `piece`.
-    pub fn remove(&mut self, job: JobId, piece: &Piece) {
+    /// Takes out one copy of the job's `piece`, and returns its id.
+    pub fn remove(&mut self, job: JobId, piece: &Piece) -> Option<u32> {
         let (sheet, bins) = self.place_of(piece);
         let mut slots = self.sheets[sheet].over(Rect::at(piece.from)).map(|entry| entry.slot);
         let found = slots.find(|&slot| {
@@ -132,6 +139,41 @@ impl RoutedIndex {
         drop(slots);
         self.sheets[sheet].remove(bins, |entry| Some(entry.slot) == found);
         self.free_slots.extend(found);
+        found.map(|slot| self.slots[slot as usize].id)
+    }
+
+    /// Calls `visit` with the job and the stamp of each piece that [`Self::over`] might find.
+    #[inline]
+    pub fn stamps_over(&self, aperture: &Aperture, area: Rect, mut visit: impl FnMut(JobId, u64)) {
+        self.for_entries(aperture, area, |entry| visit(entry.job as JobId, entry.stamp));
+    }
+
+    /// [`Self::over`], for the jobs that are `wanted`.
+    #[inline]
+    pub fn of_jobs_over(&self, aperture: &Aperture, area: Rect, wanted: impl Fn(JobId) -> bool) -> Vec<&Routed> {
+        let mut found = Vec::new();
+        self.for_entries(aperture, area, |entry| {
+            if wanted(entry.job as JobId) {
+                found.push(&self.slots[entry.slot as usize]);
+            }
+        });
+        // An area may span several bins, which list some pieces twice.
+        found.sort_unstable_by_key(|routed| (routed.job, routed.id));
+        found.dedup_by_key(|routed| routed.id);
+        found
+    }
+
+    #[inline]
+    fn for_entries(&self, aperture: &Aperture, area: Rect, mut visit: impl FnMut(&Entry)) {
+        let zone = area.grown(self.reach(aperture));
+        let coarse = CoarseRect::around(zone);
+        for sheet in aperture.layers.iter().map(|layer| layer.index()).chain([self.sheets.len() - 1]) {
+            self.sheets[sheet].over(zone).for_each(|entry| {
+                if entry.bounds.intersects(coarse) {
+                    visit(entry);
+                }
+            });
+        }
     }
 
     /// Calls `visit` for what could be too near `aperture` in `area`, perhaps more than once.
@@ -188,4 +230,10 @@ impl RoutedIndex {
         }
         false
     }
+}
+
+fn stamp(piece: &Piece) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    piece.hash(&mut hasher);
+    hasher.finish()
 }

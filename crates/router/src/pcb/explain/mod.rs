@@ -81,7 +81,7 @@ pub(super) fn opens(engine: &PcbEngine, mut missing: Vec<Missing>, stopped: bool
                 } else {
                     fabric.search(worker, job, turn)
                 };
-                let conflicts = view.copper.conflicts(job, &ideal);
+                let conflicts = view.copper.conflicts_of(job, &ideal);
                 (ideal, conflicts)
             });
             explain(&view, job, link, ideal, conflicts, stopped)

@@ -9,9 +9,9 @@ use crate::engine::JobId;
 use crate::pcb::db::{CopperDb, SoftRules};
 use crate::pcb::grid::EscapeLine;
 use crate::pcb::grid::tile::{Tile, TileInput, Wall};
-use crate::pcb::grid::{Grid, TileAt};
+use crate::pcb::grid::{Footprint, Grid, TileAt};
 use crate::pcb::piece::Aperture;
-use crate::tuning::{FINEST_LEVEL, MOST_OWN_TILES, MOST_SHARED_TILES};
+use crate::tuning::{FINEST_LEVEL, MOST_OCCUPIED_TILES, MOST_OWN_TILES, MOST_SHARED_TILES};
 
 /// Everything but its place that decides what a tile looks like.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -29,12 +29,15 @@ pub(crate) struct TileKey {
 const SHARDS: usize = 64;
 
 type Shard = FxHashMap<(TileAt, TileKey), Arc<Tile>>;
+/// By tile, and by which of its two widths they are for.
+type FootprintShard = FxHashMap<(TileAt, TileKey, usize), Vec<Footprint>>;
 
 /// A bounded cache of tiles.
 pub(crate) struct TileCache {
     open: Vec<Arc<Tile>>,
     shared: [Mutex<Shard>; SHARDS],
     own: [Mutex<Shard>; SHARDS],
+    footprints: [Mutex<FootprintShard>; SHARDS],
 }
 
 impl TileCache {
@@ -44,10 +47,12 @@ impl TileCache {
             open: open.collect(),
             shared: std::array::from_fn(|_| Mutex::default()),
             own: std::array::from_fn(|_| Mutex::default()),
+            footprints: std::array::from_fn(|_| Mutex::default()),
         }
     }
 
     /// Nets share the tile in which every pad is a wall, and redraw only what lies near their own.
+    /// With the tile comes the key that it is filed under.
     pub(crate) fn tile(
         &self,
         copper: &CopperDb,
@@ -55,7 +60,7 @@ impl TileCache {
         at: TileAt,
         key: TileKey,
         escape_lines: &[EscapeLine],
-    ) -> Arc<Tile> {
+    ) -> (Arc<Tile>, TileKey) {
         let shared_key =
             TileKey { aperture: Aperture { net: None, ..key.aperture }, lines_of: None, ..key };
         let rimmed = grid.extent(at).grown(grid.pitch);
@@ -69,7 +74,7 @@ impl TileCache {
             }
         });
         if key.aperture.net.is_none() {
-            return shared;
+            return (shared, shared_key);
         }
         let own = copper
             .fixed_over(grid.filed_extent(at))
@@ -96,7 +101,7 @@ impl TileCache {
             ..key
         };
         match zones.chain(escape_lines.clone().filter_map(zone)).reduce(Rect::union) {
-            Some(area) => self.cached(at, key, || {
+            Some(area) => (self.cached(at, key, || {
                 redrawn(
                     &shared,
                     &TileInput {
@@ -105,9 +110,18 @@ impl TileCache {
                     },
                     area,
                 )
-            }),
-            None => shared,
+            }), key),
+            None => (shared, shared_key),
         }
+    }
+
+    /// Lends the footprints that were last drawn on a tile, at one `width`. Any of them may be out of date.
+    pub fn with_footprints(&self, at: TileAt, key: TileKey, width: usize, update: impl FnOnce(&mut Vec<Footprint>)) {
+        let mut shard = self.footprints[shard_of(at)].lock().unwrap_or_else(PoisonError::into_inner);
+        if shard.len() >= MOST_OCCUPIED_TILES / SHARDS {
+            shard.clear();
+        }
+        update(shard.entry((at, key, width)).or_default());
     }
 
     fn cached(&self, at: TileAt, key: TileKey, draw: impl FnOnce() -> Arc<Tile>) -> Arc<Tile> {
@@ -116,7 +130,7 @@ impl TileCache {
         } else {
             (&self.shared, MOST_SHARED_TILES)
         };
-        let shard = &shards[(at.0 + 7 * at.1) as usize % SHARDS];
+        let shard = &shards[shard_of(at)];
         let lock = || shard.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(tile) = lock().get(&(at, key)) {
             return Arc::clone(tile);
@@ -129,6 +143,10 @@ impl TileCache {
         shard.insert((at, key), Arc::clone(&tile));
         tile
     }
+}
+
+fn shard_of((column, row): TileAt) -> usize {
+    (column + 7 * row) as usize % SHARDS
 }
 
 fn redrawn(tile: &Tile, input: &TileInput, area: Rect) -> Arc<Tile> {

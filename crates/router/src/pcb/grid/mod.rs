@@ -2,6 +2,7 @@
 
 mod cache;
 mod escape;
+mod footprint;
 mod history;
 mod surcharges;
 pub(crate) mod tile;
@@ -10,6 +11,7 @@ use std::collections::BTreeMap;
 
 pub(crate) use cache::{TileCache, TileKey};
 pub(crate) use escape::EscapeLine;
+pub(crate) use footprint::{Canvas, Footprint};
 pub(crate) use history::{History, Sheet, VIA_SHEET, is_via_sheet};
 pub(crate) use surcharges::{PARTS, Payer, Payers, Surcharges};
 

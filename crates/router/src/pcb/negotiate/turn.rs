@@ -145,7 +145,7 @@ fn pair_route(
     let reach = (PAIR_REPAIR_REACH * pitch) as f64;
     let is_long = link.length() > LONG_LINK * reach;
     let repaired = (is_long && turn.rip_ups >= WHOLE_LINK_TURNS)
-        .then(|| pair::repaired(view, (job.id, present), turn.conflicts, reach, &mut usual));
+        .then(|| pair::repaired(view, present, turn.conflicts, reach, &mut usual));
     let found = repaired.flatten().or_else(|| usual([None; 2]));
 
     let may_resort = present.wires.is_empty() && overlap != Overlap::Forbidden;

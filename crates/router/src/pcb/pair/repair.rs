@@ -3,8 +3,8 @@
 use tracelane_board::Point;
 
 use super::cross_section::{CrossSection, cross_sections};
-use super::wires::{first_acute_corner, first_fault};
-use crate::engine::{Conflict, JobId};
+use super::wires::first_acute_corner;
+use crate::engine::Conflict;
 use crate::pcb::route::{Corner, Route, Wire};
 use crate::pcb::view::BoardView;
 
@@ -14,7 +14,7 @@ pub(crate) type Cuts = [Option<CrossSection>; 2];
 /// The link's `present` route, with what lies within `reach` of its `conflicts` found anew by `search`.
 pub(crate) fn repaired(
     view: &BoardView,
-    (job, present): (JobId, &Route),
+    present: &Route,
     conflicts: &[Conflict],
     reach: f64,
     mut search: impl FnMut(Cuts) -> Option<Route>,
@@ -41,7 +41,7 @@ pub(crate) fn repaired(
                 }
                 wire.smooth_joins();
             }
-            if is_sound(view, job, &patched) {
+            if is_sound(view, &patched) {
                 route = patched;
             }
         }
@@ -74,8 +74,8 @@ fn sound_end(
 }
 
 /// The search does not see the parts that are kept, so it may have run into them.
-fn is_sound(view: &BoardView, job: JobId, route: &Route) -> bool {
-    first_fault(view, job, route).is_none() && first_acute_corner(route).is_none()
+fn is_sound(view: &BoardView, route: &Route) -> bool {
+    view.copper.first_fault(route).is_none() && first_acute_corner(route).is_none()
 }
 
 #[cfg(test)]
@@ -109,7 +109,7 @@ mod tests {
             let after = engine.fabric.search(&mut Worker::default(), link, turn);
 
             let view = engine.fabric.view();
-            assert!(after != before && is_sound(&view, link, &after), "at {x}");
+            assert!(after != before && is_sound(&view, &after), "at {x}");
             assert!(uncoupled_length(&view, &after) < uncoupled_length(&view, &before) + 1e6);
             let reach = ((PAIR_REPAIR_REACH + 8) * view.grid.natural_pitch) as f64;
             let far = |wire: &Wire| -> Vec<Point> {

@@ -8,7 +8,7 @@ use super::link::PairLink;
 use super::repair::Cuts;
 use super::stretch::Stretch;
 use super::trunk::{Trunk, TrunkSearch};
-use crate::engine::{JobId, Overlap, Worker};
+use crate::engine::{Overlap, Worker};
 use crate::pcb::job::Job;
 use crate::pcb::piece::Aperture;
 use crate::pcb::route::{Corner, End, Route, Wire, acute_corners};
@@ -74,7 +74,7 @@ pub(crate) fn coupled_route(
         let drafts = [true, false].map(|pulled| wires(&context, &drafter, &trunk, ends, pulled));
         let mut blemish = from;
         for route in drafts {
-            let fault = first_fault(view, job.id, &route);
+            let fault = view.copper.first_fault(&route);
             let Some(place) = fault.or(first_acute_corner(&route)) else { return route };
             blemish = place;
             if fault.is_none() && fallback.wires.is_empty() {
@@ -87,12 +87,6 @@ pub(crate) fn coupled_route(
         failed.push((end, trunk.gateways[end]));
     }
     fallback
-}
-
-/// Where `route` breaks a rule with no rival that could give way.
-pub(super) fn first_fault(view: &BoardView, job: JobId, route: &Route) -> Option<Point> {
-    let conflicts = view.copper.conflicts(job, route);
-    conflicts.iter().find(|conflict| conflict.rival.is_none()).map(|conflict| conflict.place)
 }
 
 pub(super) fn first_acute_corner(route: &Route) -> Option<Point> {

@@ -12,7 +12,7 @@ use crate::pcb::job::Job;
 use crate::pcb::piece::Aperture;
 use crate::pcb::view::BoardView;
 use crate::tuning::{
-    CROSSING_LENGTH, CROWDED_PAIR_FACTOR, LEAD_READINESS, LEAST_OVERLAP, NECK_FACTOR, PRIORITY,
+    CROWDED_PAIR_FACTOR, LEAD_READINESS, NECK_FACTOR, PRIORITY,
     RELAXED_SURCHARGE,
 };
 
@@ -98,17 +98,6 @@ impl SearchMode {
     pub(super) fn width_count(self) -> usize {
         1 + usize::from(self.widths != Widths::Full)
     }
-}
-
-/// What it costs to overlap one other job, as factors on the length of a step.
-#[derive(Clone, Copy)]
-pub(super) struct Penalty {
-    /// Anywhere in the room that it needs, and more the deeper.
-    pub overlap: f32,
-    /// Added on its centre line. A track beside another can shove it, but one across it cannot.
-    pub crossing: f32,
-    /// The share of `overlap` that is paid at the rim of that room.
-    pub least: f32,
 }
 
 #[derive(Clone, Copy)]
@@ -203,10 +192,12 @@ impl<'a> SearchContext<'a> {
         }
     }
 
-    pub(super) fn penalty(&self, rival: JobId) -> Penalty {
+    /// What it costs to overlap `rival`, as a factor on the length of a step.
+    #[inline]
+    pub(super) fn overlap_price(&self, rival: JobId) -> f32 {
         let Overlap::Priced(price) = self.overlap else {
             // Any overlap takes the toll past what a cell can hold.
-            return Penalty { overlap: f32::from(u16::MAX), crossing: 0.0, least: 1.0 };
+            return f32::from(u16::MAX);
         };
         let rival = &self.view.jobs[rival];
         let rank = match rival.priority.cmp(&self.job.priority) {
@@ -215,13 +206,7 @@ impl<'a> SearchContext<'a> {
             Ordering::Less if self.job.priority == Priority::Critical => 1.0 / PRIORITY.overlap,
             Ordering::Less | Ordering::Equal => 1.0,
         };
-        let price = price * self.readiness() * rank;
-        let steps = CROSSING_LENGTH * self.view.grid.pitch as f32 / self.grid.pitch as f32;
-        Penalty {
-            overlap: price,
-            crossing: price * steps,
-            least: LEAST_OVERLAP[usize::from(rival.is_pair())],
-        }
+        price * self.readiness() * rank
     }
 
     /// Whether the rules on sizes allow the job such a via at `at`.

@@ -10,8 +10,8 @@ use super::access::Access;
 use super::context::{SearchContext, SearchMode};
 use super::occupancy::Occupancy;
 use crate::engine::Overlap;
-use crate::pcb::grid::TileKey;
-use crate::pcb::grid::tile::{RIMMED_AREA, Tile, rimmed, without_rim};
+use crate::pcb::grid::{Canvas, TileKey};
+use crate::pcb::grid::tile::{Tile, rimmed, without_rim};
 use crate::pcb::grid::{AREA, Grid, SIDE, TileAt};
 use crate::pcb::grid::{PARTS, Sheet, VIA_SHEET, is_via_sheet};
 use crate::pcb::job::Job;
@@ -45,7 +45,6 @@ pub(crate) struct Cell {
 }
 
 const WALL: Cell = Cell { toll: BLOCKED, moves: 0, grazed: 0, estimate: 0 };
-static UNTOUCHED: [f32; RIMMED_AREA] = [0.0; RIMMED_AREA];
 const BARE: Cell = Cell { toll: PLAIN, ..WALL };
 
 /// Rounds a number from 0 to 2^23. Unlike a cast, which must saturate, this is vectorised.
@@ -81,6 +80,7 @@ pub(crate) struct CostMap {
     pub cells: [Vec<Cell>; 2],
     pub(super) search: u32,
     directory: FxHashMap<(TileAt, Sheet), u32>,
+    occupancy: Occupancy,
     /// The work that is not yet accounted for, in expansions.
     pub work: u64,
 }
@@ -152,7 +152,7 @@ impl CostMap {
             level: grid.level,
             lines_of: Some(context.job.id),
         };
-        let tile = view.tiles.tile(view.copper, grid, at, key, &context.job.escape_lines);
+        let (tile, key) = view.tiles.tile(view.copper, grid, at, key, &context.job.escape_lines);
         let sheet = if is_via_sheet(sheet) { VIA_SHEET } else { sheet };
         let mut surcharges = view.surcharges.of(context.job.payer(sheet), sheet, at, grid.level);
         let care = context.care();
@@ -168,20 +168,16 @@ impl CostMap {
 
         let narrower_factor = context.narrower_factor();
         for (width, aperture) in apertures.iter().enumerate() {
-            let occupancy = Occupancy::survey(context, aperture, grid.extent(at), &tile.spots);
-            self.work += TILE_WORK
-                + occupancy.as_ref().map_or(0, |occupancy| STROKE_WORK * occupancy.strokes);
+            let canvas = Canvas { grid, extent: grid.extent(at), spots: &tile.spots, aperture: *aperture };
+            view.tiles.with_footprints(at, key, width, |kept| self.occupancy.survey(context, canvas, kept));
+            self.work += TILE_WORK + STROKE_WORK * self.occupancy.strokes;
             let for_neck =
                 f32::from(PLAIN) * if width == 0 { 0.0 } else { narrower_factor as f32 - 1.0 };
             let history_step = HISTORY_TOLL
                 * context.readiness()
                 * if width == 0 || context.job.is_pair() { 1.0 } else { NECK_HISTORY_SHARE };
             let cells = &mut self.cells[width][slot as usize * AREA..][..AREA];
-            let (penalty, grazed) = occupancy
-                .as_ref()
-                .map_or((&UNTOUCHED, &[0; RIMMED_AREA]), |own| (&own.penalty, &own.grazed));
-            let beside =
-                occupancy.as_ref().and_then(|own| own.beside_bundle.as_ref()).unwrap_or(&UNTOUCHED);
+            let Occupancy { penalty, grazed, beside_bundle: beside, .. } = &self.occupancy;
             for (row, cells) in cells.chunks_exact_mut(SIDE).enumerate() {
                 let (moves, grazed) =
                     (without_rim(&tile.moves[width], row), without_rim(grazed, row));

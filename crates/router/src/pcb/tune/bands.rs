@@ -76,7 +76,7 @@ impl Bands {
             let need = needs.iter().find(|need| need.path.net == view.jobs[id].owner.net);
             let folded = need.and_then(|need| Meander::lay(&view, id, need, Room::Free, 0));
             if let Some((route, _)) =
-                folded.filter(|(route, _)| view.copper.conflicts(id, route).is_empty())
+                folded.filter(|(route, _)| view.copper.conflicts_of(id, route).is_empty())
             {
                 engine.commit(id, route);
             }

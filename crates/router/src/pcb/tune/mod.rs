@@ -152,7 +152,7 @@ fn lengthen(engine: &mut PcbEngine, need: &mut Need, round: u32) -> bool {
         let Some((route, added)) = Meander::lay(&view, job, need, Room::Free, round) else {
             continue;
         };
-        if view.copper.conflicts(job, &route).is_empty() {
+        if view.copper.conflicts_of(job, &route).is_empty() {
             engine.commit(job, route);
             need.length -= added;
         }
