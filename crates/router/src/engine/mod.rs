@@ -8,7 +8,7 @@ mod schedule;
 mod tests;
 mod transaction;
 
-pub(crate) use negotiate::{Negotiation, PriceSchedule, Standing};
+pub(crate) use negotiate::{Negotiation, PriceSchedule, Standing, clash_count};
 pub(crate) use schedule::Engine;
 use tracelane_board::{LayerId, Point, Routing};
 use tracelane_maze::Wave;

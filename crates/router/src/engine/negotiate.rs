@@ -17,6 +17,14 @@ fn most_shared_lanes(lanes: usize) -> usize {
     (lanes / 4).min(8)
 }
 
+/// How many times a part of a route meets a rival, among its `conflicts`.
+pub(crate) fn clash_count(conflicts: &[Conflict]) -> usize {
+    let mut meetings: Vec<_> = conflicts.iter().map(|conflict| (conflict.part, conflict.rival)).collect();
+    meetings.sort_unstable();
+    meetings.dedup();
+    meetings.len()
+}
+
 /// How the price rises, and when to give up.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct PriceSchedule {
@@ -92,19 +100,9 @@ impl Negotiation {
         self.best.clashes = usize::MAX;
     }
 
-    /// Gives `jobs` a turn in the next round, since some of their copper has been taken away.
-    pub fn recall(&mut self, jobs: impl IntoIterator<Item = JobId>) {
-        self.newcomers.extend(jobs);
-    }
-
     /// Makes the price grow by this factor from now on.
     pub fn set_price_growth(&mut self, growth: f32) {
         self.schedule.price_growth = growth;
-    }
-
-    /// Allows so many more expansions.
-    pub fn extend_budget(&mut self, work: u64) {
-        self.last_work += work;
     }
 
     /// How many rounds have been played since the best.
@@ -153,16 +151,22 @@ impl Negotiation {
         self.price = (self.price * self.schedule.price_growth).min(self.schedule.highest_price);
     }
 
-    /// Goes back to the best round, conflicts and all.
-    pub fn revert_to_best<F: Fabric>(self, engine: &mut Engine<F>) {
+    /// The fewest clashes after any round that can be gone back to.
+    pub fn fewest_clashes(&self) -> usize {
+        self.best.clashes
+    }
+
+    /// Goes back to the best round, conflicts and all, and says how things stood then.
+    pub fn revert_to_best<F: Fabric>(self, engine: &mut Engine<F>) -> Standing {
         engine.rewind(self.since_best);
+        self.best
     }
 
     /// Goes back to the best round and leaves the fabric legal: what was not settled is taken
     /// away, and the jobs that lost copper that way are returned.
     pub fn finish<F: Fabric>(self, engine: &mut Engine<F>) -> Vec<JobId> {
-        engine.rewind(self.since_best);
-        engine.strip_offenders(self.best.contested)
+        let best = self.revert_to_best(engine);
+        engine.strip_offenders(best.contested)
     }
 }
 
@@ -245,11 +249,7 @@ impl<'a, F: Fabric> Engine<'a, F> {
         for (&job, conflicts) in played.iter().zip(found).filter(|(_, found)| !found.is_empty()) {
             self.fabric.remember(job, &conflicts);
             contested.push(job);
-            let mut meetings: Vec<_> =
-                conflicts.iter().map(|conflict| (conflict.part, conflict.rival)).collect();
-            meetings.sort_unstable();
-            meetings.dedup();
-            clashes += meetings.len();
+            clashes += clash_count(&conflicts);
             contested.extend(conflicts.iter().filter_map(|conflict| conflict.rival));
         }
         contested.sort_unstable();
@@ -258,7 +258,7 @@ impl<'a, F: Fabric> Engine<'a, F> {
     }
 
     /// Strips the worst of `contested` until the rest is legal, and returns those.
-    fn strip_offenders(&mut self, mut contested: Vec<JobId>) -> Vec<JobId> {
+    pub fn strip_offenders(&mut self, mut contested: Vec<JobId>) -> Vec<JobId> {
         contested.sort_by_cached_key(|&job| {
             (!self.fabric.is_expendable(job), Reverse(self.fabric.conflicts(job).len()))
         });

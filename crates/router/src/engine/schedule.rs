@@ -22,8 +22,10 @@ pub(crate) struct Engine<'a, F: Fabric> {
     pub rip_ups: Vec<u32>,
     pub(super) journal: Journal<F::Route>,
     workers: Vec<Mutex<Worker<F::Scratch>>>,
-    /// The work of other engines on the same design.
+    /// What is added to the work of its threads, with wrapping: that of other engines, less what does not count.
     other_work: u64,
+    /// A copy's progress is not the run's.
+    is_copy: bool,
 }
 
 impl<'a, F: Fabric> Engine<'a, F> {
@@ -36,6 +38,7 @@ impl<'a, F: Fabric> Engine<'a, F> {
             journal: Vec::new(),
             workers,
             other_work: 0,
+            is_copy: false,
         }
     }
 
@@ -47,13 +50,12 @@ impl<'a, F: Fabric> Engine<'a, F> {
     /// The work done so far, in nodes expanded.
     pub fn work(&self) -> u64 {
         let lock = |worker| Mutex::lock(worker).unwrap_or_else(PoisonError::into_inner);
-        self.workers.iter().map(|worker| lock(worker).wave.expansions()).sum::<u64>()
-            + self.other_work
+        self.workers.iter().map(|worker| lock(worker).wave.expansions()).fold(self.other_work, u64::wrapping_add)
     }
 
-    /// Takes over the work of attempts that were dropped, so that `total` is the work so far.
+    /// Makes `total` the work so far.
     pub fn count_work_as(&mut self, total: u64) {
-        self.other_work += total - self.work();
+        self.other_work = self.other_work.wrapping_add(total.wrapping_sub(self.work()));
     }
 
     /// Runs `task` on each of `batch` against the frozen fabric. A task must not itself use rayon.
@@ -84,6 +86,29 @@ impl<'a, F: Fabric> Engine<'a, F> {
         done.into_iter().map(|(_, output)| output).collect()
     }
 
+    /// The same, with an engine of one thread for each task, on its own copy of the fabric. A task is
+    /// left out unless it `is_needed` when its turn comes.
+    pub fn on_copies<I: Sync, T: Send>(&self, batch: &[I], is_needed: impl Fn(&I) -> bool + Sync, task: impl Fn(&mut Self, &I) -> T + Sync) -> Vec<Option<T>>
+    where
+        F: Clone,
+    {
+        let (observer, rip_ups) = (self.observer, &self.rip_ups);
+        self.in_parallel(batch, |fabric, worker, input| {
+            let mut copy = is_needed(input).then(|| Self {
+                fabric: fabric.clone(),
+                observer,
+                rip_ups: rip_ups.clone(),
+                journal: Vec::new(),
+                other_work: worker.wave.expansions().wrapping_neg(),
+                workers: vec![Mutex::new(std::mem::take(worker))],
+                is_copy: true,
+            })?;
+            let output = task(&mut copy, input);
+            *worker = copy.workers.pop()?.into_inner().unwrap_or_else(PoisonError::into_inner);
+            Some(output)
+        })
+    }
+
     /// How many of `waiting` to take at once, in a pass over `jobs` nets: enough to keep the other
     /// threads busy while one works on the first.
     pub(super) fn batch_size(&self, waiting: &VecDeque<JobId>, jobs: usize) -> usize {
@@ -101,6 +126,9 @@ impl<'a, F: Fabric> Engine<'a, F> {
     }
 
     pub fn report(&self, stage: Stage, waiting: usize) {
+        if self.is_copy {
+            return;
+        }
         let total = self.rip_ups.len();
         let snapshot = || self.fabric.routing();
         let done = total.saturating_sub(waiting);

@@ -23,6 +23,7 @@ pub(crate) enum Directions {
 }
 
 /// The prices that searches and tidying both go by.
+#[derive(Clone)]
 pub(crate) struct CostModel {
     pub directions: Directions,
     via: f64,

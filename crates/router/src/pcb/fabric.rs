@@ -1,8 +1,9 @@
 //! A circuit board as a fabric for the engine.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use tracelane_board::{Board, NetClass, NetId, Nm, Point, Routing};
+use tracelane_board::{Board, NetClass, NetId, Nm, Point, Rect, Routing};
 
 use super::cost::{CostModel, Directions};
 use super::db::CopperDb;
@@ -22,23 +23,33 @@ use crate::{Observer, Options, Uncoupled, Widening, tuning};
 pub(crate) type PcbEngine<'a> = Engine<'a, Pcb<'a>>;
 
 /// A board, the jobs to do on it, and their routes so far. Others read it through [`Pcb::view`].
+#[derive(Clone)]
 pub(crate) struct Pcb<'a> {
     board: &'a Board,
     options: &'a Options,
     observer: &'a dyn Observer,
     survey: &'a Survey,
     grid: Grid,
-    tiles: TileCache,
+    tiles: Arc<TileCache>,
     copper: CopperDb<'a>,
     costs: CostModel,
     /// Those of the bare board, and those with the shadows of the copper so far.
-    zones: Surcharges,
-    surcharges: Surcharges,
+    zones: Arc<Surcharges>,
+    surcharges: Arc<Surcharges>,
     state: State,
     /// The jobs of the pairs' links, as they were before any was parted.
-    whole_links: Vec<Job>,
+    whole_links: Arc<[Job]>,
     /// A job that keeps its route whatever it overlaps, so that others make way.
     pub pinned: Option<JobId>,
+    pub focus: Option<Focus>,
+}
+
+/// Hides the conflicts that are another window's affair.
+#[derive(Clone)]
+pub(crate) struct Focus {
+    pub area: Rect,
+    /// Each job that is in conflict outside the area, with its rival there.
+    pub excused: BTreeSet<(JobId, Option<JobId>)>,
 }
 
 /// All that a trial may change besides the copper. What is large is shared until it is changed.
@@ -49,6 +60,12 @@ pub(crate) struct State {
     /// The links of pairs that have at some time gone back to their nets, and why.
     uncoupled: Vec<(JobId, Uncoupled)>,
     concessions: Concessions,
+}
+
+impl State {
+    pub fn has_same_jobs(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.jobs, &other.jobs)
+    }
 }
 
 impl<'a> Pcb<'a> {
@@ -87,7 +104,7 @@ impl<'a> Pcb<'a> {
         copper.has_partial_vias_in_pads = options.via_in_pad;
         let grids = survey.ball_grids.iter().filter(|grid| escapes::has_via_sites(board, grid));
         copper.ball_grids = grids.map(|grid| (grid.bounds(), grid)).collect();
-        let zones = zones::draw(board, options, survey, &grid);
+        let zones = Arc::new(zones::draw(board, options, survey, &grid));
         let jobs = JobList { board, options, survey, copper: &copper }.jobs(grid.pitch, narrow);
         Self {
             board,
@@ -95,7 +112,7 @@ impl<'a> Pcb<'a> {
             observer,
             survey,
             grid,
-            tiles: TileCache::new(grid),
+            tiles: Arc::new(TileCache::new(grid)),
             costs: CostModel::new(board, options, &grid, &survey.planes, Directions::Free),
             surcharges: zones.clone(),
             zones,
@@ -108,6 +125,7 @@ impl<'a> Pcb<'a> {
                 concessions: Concessions { small_sizes: narrow, ..Concessions::default() },
             },
             pinned: None,
+            focus: None,
         }
     }
 
@@ -187,8 +205,8 @@ impl<'a> Pcb<'a> {
     /// Makes other nets keep clear of the pairs and the noisy and sensitive nets, where those now lie.
     pub fn draw_shadows(&mut self) {
         let routing = self.routing();
-        self.surcharges.clone_from(&self.zones);
-        shadows::draw(self.board, self.survey, &routing, &mut self.surcharges);
+        self.surcharges = Arc::clone(&self.zones);
+        shadows::draw(self.board, self.survey, &routing, Arc::make_mut(&mut self.surcharges));
     }
 
     pub fn history_mut(&mut self) -> &mut History {
@@ -231,6 +249,12 @@ impl PcbEngine<'_> {
         self.fabric.replace_job(job);
         self.rip_ups.resize(self.fabric.state.jobs.len(), 0);
         self.commit(id, Route::default());
+    }
+
+    /// Takes over the jobs of a copy, whose routes must follow.
+    pub fn adopt_jobs(&mut self, copy: State) {
+        (self.fabric.state.jobs, self.fabric.state.uncoupled) = (copy.jobs, copy.uncoupled);
+        self.rip_ups.resize(self.fabric.state.jobs.len(), 0);
     }
 
     /// Puts a `whole` link back, with no copper yet. Returns the jobs of its nets that must start again.
@@ -329,7 +353,11 @@ impl Fabric for Pcb<'_> {
     }
 
     fn conflicts(&self, job: JobId) -> Vec<Conflict> {
-        self.copper.conflicts(job)
+        let mut conflicts = self.copper.conflicts(job);
+        if let Some(Focus { area, excused }) = &self.focus {
+            conflicts.retain(|conflict| area.contains(conflict.place) || !excused.contains(&(job, conflict.rival)));
+        }
+        conflicts
     }
 
     fn remember(&mut self, _: JobId, conflicts: &[Conflict]) {

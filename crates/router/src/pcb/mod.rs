@@ -23,7 +23,7 @@ mod view;
 
 use cost::Directions;
 use fabric::{Pcb, PcbEngine};
-use negotiate::{attempts, displace, order, recouple, rescue};
+use negotiate::{attempts, displace, order, recouple};
 use plan::survey::Survey;
 use tracelane_board::{Board, NetId, Routing};
 use tracelane_check::{Fault, FaultKind};
@@ -138,7 +138,6 @@ fn route_once(board: &Board, options: &Options, observer: &dyn Observer) -> Outc
     engine.fabric.draw_shadows();
     pours::release_open_links(&mut engine);
     if options.strategy == Strategy::Negotiate && options.effort != Effort::Fast {
-        timed!("last connections", rescue::rescue(&mut engine, &order, negotiated));
         timed!("straighten pairs", displace::straighten_pairs(&mut engine));
         timed!("clear planes", displace::clear_planes(&mut engine));
     }
@@ -167,6 +166,7 @@ fn route_once(board: &Board, options: &Options, observer: &dyn Observer) -> Outc
     );
     let islands = timed!("stitch", pours::stitch(&mut engine, islands));
     let islands = timed!("bypass necks", pours::bypass_necks(&mut engine, islands));
+    eprintln!("WORK {}", engine.work()); //ZZ
     timed!("check", finish::outcome(&engine, islands))
 }
 

@@ -47,7 +47,7 @@ pub(crate) const MOST_BINS: usize = 1 << 20;
 /// Cached tiles, of 3.5 kB each, that all nets share.
 pub(crate) const MOST_SHARED_TILES: usize = 1 << 16;
 /// Cached tiles that are one net's own, and so are used less often.
-pub(crate) const MOST_OWN_TILES: usize = 1 << 13;
+pub(crate) const MOST_OWN_TILES: usize = 1 << 15;
 /// Tiles whose footprints of routed copper, of some 4 kB in all, are kept.
 pub(crate) const MOST_OCCUPIED_TILES: usize = 1 << 15;
 /// In steps: how far a node may be nudged. Half a step reaches any line.
@@ -168,19 +168,23 @@ pub(crate) const MARGIN: Nm = 24;
 pub(crate) const RESTART_CLASHES: usize = 150;
 /// With no more clashes than this, a board is in its endgame.
 pub(crate) const ENDGAME_CLASHES: usize = 16;
-/// It may then overrun its budget by this share.
-pub(crate) const ENDGAME_RESERVE: f64 = 0.33;
-/// How often room is made for the few nets that negotiation leaves open.
-pub(crate) const RESCUE_ROUNDS: u32 = 6;
-/// Expansions that this may take in one round...
-pub(crate) const RESCUE_ROUND_BUDGET: u64 = 6_000_000;
-/// ...and in all.
-pub(crate) const RESCUE_BUDGET: u64 = 20_000_000;
-/// So few clashes are a deadlock after so many rounds with no gain.
-pub(crate) const DEADLOCK_CLASHES: usize = 8;
-pub(crate) const DEADLOCK_ROUNDS: u32 = 12;
-/// In pitches: how far round a deadlock all is ripped up.
-pub(crate) const DEADLOCK_RADIUS: Nm = 10;
+/// Hot spots may overrun the board's budget by this share.
+pub(crate) const ENDGAME_RESERVE: f64 = 1.0;
+/// The most windows that are solved at once.
+pub(crate) const WINDOW_BATCH: usize = 8;
+
+pub(crate) struct HotSpotTerms {
+    /// In pitches: how far round a conflict its hot spot reaches.
+    pub margin: Nm,
+    /// Tries before its first concession, and after its last.
+    pub plain_tries: u32,
+    pub last_tries: u32,
+    /// The copper round it is pulled tight after one failure in so many.
+    pub tightening_interval: u32,
+    /// Expansions that one variant may take.
+    pub budget: u64,
+}
+pub(crate) const HOT_SPOT: HotSpotTerms = HotSpotTerms { margin: 12, plain_tries: 1, last_tries: 10, tightening_interval: 3, budget: 4_000_000 };
 /// Negotiation has stalled if the clashes have not fallen to this share...
 pub(crate) const PROGRESS: f64 = 0.8;
 /// ...in this many rounds...
@@ -242,6 +246,8 @@ pub(crate) const POUR_ROUNDS: u32 = 10;
 pub(crate) const MENDING_ROUND_BUDGET: u64 = 8_000_000;
 /// ...and in all.
 pub(crate) const MENDING_BUDGET: u64 = 56_000_000;
+/// With no more open connections than this, those of other nets are tried again too.
+pub(crate) const FEW_OPEN: usize = 8;
 /// After this many, vias may be small.
 pub(crate) const FRUGAL_ROUNDS: u32 = 2;
 /// After this many, wires stay although the fill makes them needless.
@@ -393,6 +399,8 @@ pub(crate) const PLANS_WITH_PLANES_WHOLE: u32 = 2;
 /// The widest band that is reserved for a meander, and the share of a net's length that it is laid along.
 pub(crate) const WIDEST_BAND: Nm = 1_600 * UM;
 pub(crate) const BAND_SHARE: f64 = 0.4;
+/// Rounds with no gain after which bands stop pushing others aside.
+pub(crate) const BAND_PATIENCE: u32 = 40;
 /// The factor on the length of such a net where it has no band.
 pub(crate) const NO_BAND_FACTOR: f64 = 3.5;
 /// A via costs a net of a matched group this share, as one detour lengthens the whole group...
@@ -411,7 +419,7 @@ pub(crate) const STRAIGHTENING_BUDGET: u64 = 15_000_000;
 /// The same for tracks that cut a plane.
 pub(crate) const PLANE_CLEARING_BUDGET: u64 = 20_000_000;
 /// Ideal routes that are worked out at once.
-pub(crate) const DISPLACING_BATCH: usize = 8;
+pub(crate) const DISPLACING_BATCH: usize = 16;
 /// Expansions that others may spend to make way for one job.
 pub(crate) const PUSH_BUDGET: u64 = 1_000_000;
 /// The same for the longest net of a group, which sets what all the others must gain.

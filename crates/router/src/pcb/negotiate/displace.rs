@@ -2,14 +2,15 @@
 
 use tracelane_board::{LayerId, LayerSet};
 
-use super::{Stake, make_room};
+use super::make_way;
+use super::window::{self, Window};
 use crate::engine::{JobId, Overlap, Transaction};
 use crate::pcb::fabric::{PcbEngine, State};
 use crate::pcb::pair;
 use crate::pcb::route::Route;
 use crate::pcb::view::BoardView;
 use crate::tuning::{
-    DISPLACING_BATCH, DISPLACING_PRICES, PLANE_CLEARING_BUDGET, PLANE_FACTORS, PUSH_BUDGET,
+    DISPLACING_BATCH, DISPLACING_PRICES, PLANE_CLEARING_BUDGET, PLANE_FACTORS,
     STRAIGHTENING_BUDGET, UNCOUPLED_FACTOR,
 };
 
@@ -22,14 +23,10 @@ pub(crate) fn displace(
     is_gain: impl FnOnce(&PcbEngine, &[(JobId, &Route)]) -> bool,
 ) -> Vec<JobId> {
     let trial = engine.begin();
-    engine.commit(job, route.clone());
-    engine.fabric.pinned = Some(job);
-    make_room(engine, &[job], budget, Stake::Quality);
-    engine.fabric.pinned = None;
-    let (view, replaced) = (engine.fabric.view(), engine.replaced_in(&trial));
-    if view.route(job).wires.len() == route.wires.len()
+    engine.commit(job, route);
+    if make_way(engine, job, &[job], budget)
         && is_as_connected(engine, &trial)
-        && is_gain(engine, &replaced)
+        && is_gain(engine, &engine.replaced_in(&trial))
     {
         let changed = engine.changed_in(&trial);
         engine.keep(trial);
@@ -78,7 +75,7 @@ pub(crate) fn clear_planes(engine: &mut PcbEngine) {
         .expendable
         .iter()
         .rev()
-        .filter(|&&plane| (conceded & planes.reference).contains(plane))
+        .filter(|&&plane| planes.reference.contains(plane))
     {
         let cuts = |view: &BoardView, job: JobId| {
             !view.jobs[job].own_planes.contains(plane) && cut_length(view.route(job), plane) > 0.0
@@ -105,38 +102,56 @@ fn reroute_by_displacing(
     last_work: u64,
     is_chosen: impl Fn(&BoardView, JobId) -> bool,
 ) {
-    let gain = |view: &BoardView, job: JobId, [before, after]: [&Route; 2]| {
-        weighted_cost(view, job, before) - weighted_cost(view, job, after)
-    };
     for price in DISPLACING_PRICES {
         let view = engine.fabric.view();
-        let mut jobs: Vec<JobId> =
-            (0..view.jobs.len()).filter(|&job| is_chosen(&view, job)).collect();
-        jobs.sort_by_cached_key(|&job| {
-            -weighted_cost(&view, job, view.route(job)) as i64 / view.jobs[job].weight as i64
-        });
+        let mut jobs: Vec<JobId> = (0..view.jobs.len()).filter(|&job| is_chosen(&view, job)).collect();
+        jobs.sort_by_cached_key(|&job| -weighted_cost(&view, job, view.route(job)) as i64 / view.jobs[job].weight as i64);
         for batch in jobs.chunks(DISPLACING_BATCH) {
             if engine.work() > last_work || engine.observer.should_stop() {
                 return;
             }
-            let ideals =
-                engine.in_parallel(batch, |pcb, worker, &job| pcb.ideal_route(worker, job, price));
-            for (&job, ideal) in batch.iter().zip(ideals) {
-                let view = engine.fabric.view();
-                let is_whole = view.jobs[job].open_count(&ideal) <= view.open_count(job);
-                if is_whole && gain(&view, job, [view.route(job), &ideal]) > view.costs.pair_via() {
-                    displace(engine, (job, ideal), PUSH_BUDGET, |engine, replaced| {
-                        let view = engine.fabric.view();
-                        replaced
-                            .iter()
-                            .map(|&(job, before)| gain(&view, job, [before, view.route(job)]))
-                            .sum::<f64>()
-                            > 0.0
-                    });
-                }
-            }
+            let shortcuts = engine.in_parallel(batch, |pcb, worker, &job| Shortcut::new(&pcb.view(), job, pcb.ideal_route(worker, job, price)));
+            window::solve_all(engine, &Vec::from_iter(shortcuts.into_iter().flatten()), last_work);
         }
     }
+}
+
+/// A better route for one job, over other jobs' copper.
+struct Shortcut {
+    job: JobId,
+    route: Route,
+    /// The job and its rivals.
+    jobs: Vec<JobId>,
+}
+
+impl Shortcut {
+    /// `None` unless `route` is whole, and clearly better than the job's present one.
+    fn new(view: &BoardView, job: JobId, route: Route) -> Option<Self> {
+        let is_whole = view.jobs[job].open_count(&route) <= view.open_count(job);
+        (is_whole && gain(view, job, view.route(job), &route) > view.costs.pair_via()).then(|| {
+            let rivals = view.copper.conflicts_of(job, &route).into_iter().filter_map(|conflict| conflict.rival);
+            Self { job, jobs: rivals.chain([job]).collect(), route }
+        })
+    }
+}
+
+impl Window for Shortcut {
+    fn jobs(&self) -> &[JobId] {
+        &self.jobs
+    }
+
+    fn solve(&self, copy: &mut PcbEngine, _: usize) -> bool {
+        let changed = displace(copy, (self.job, self.route.clone()), crate::knob!("PB", 250_000) as u64, |copy, replaced| {
+            let view = copy.fabric.view();
+            replaced.iter().map(|&(job, before)| gain(&view, job, before, view.route(job))).sum::<f64>() > 0.0
+        });
+        tracing::debug!("SHORTCUT {} {}", !changed.is_empty(), copy.work() / 1000);
+        !changed.is_empty()
+    }
+}
+
+fn gain(view: &BoardView, job: JobId, before: &Route, after: &Route) -> f64 {
+    weighted_cost(view, job, before) - weighted_cost(view, job, after)
 }
 
 /// A cut in a plane counts for more than it did in negotiation. A pair's length counts double, and

@@ -1,12 +1,13 @@
 //! How hard the router tries, and what it gives up, as a board or a job goes on failing.
 
-use tracelane_board::{LayerSet, Nm};
+use tracelane_board::{LayerId, LayerSet, Nm};
 
 use crate::Effort;
 use crate::engine::PriceSchedule;
 use crate::pcb::cost::Directions;
 use crate::pcb::db::SoftRules;
 use crate::pcb::search::{SearchMode, Widths};
+use crate::pcb::view::BoardView;
 use crate::tuning::{
     BASE_LEVEL, BUDGET, CUTS, EARLY_TURNS, ENDGAME_PRICE_STEP, FINER_GRID_TURNS, HIGHEST_PRICES,
     HOME_LEVEL, INFLATION, LARGE_REPAIR_INTERVAL, MARGIN, NARROWEST_TURNS, NECKING_TURNS, PRIORITY,
@@ -26,6 +27,8 @@ pub(crate) struct Concessions {
     pub tight_pairs: bool,
     /// No job waits for others to move, whatever its priority.
     pub equal_priorities: bool,
+    /// No job but a pair pays surcharges.
+    pub plain_costs: bool,
     /// Jobs that have long been in conflict may put vias on their own pads.
     pub vias_in_pads: bool,
     /// For how many rounds only a few conflicts have been left. Fine grids settle those, but on a
@@ -33,7 +36,65 @@ pub(crate) struct Concessions {
     pub endgame_rounds: u32,
 }
 
+/// One thing that a board, or a place on it, gives up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Concession {
+    SmallSizes,
+    Plane(LayerId),
+    TightPairs,
+    PlainCosts,
+    PartedPairs,
+    ViasInPads,
+}
+
+/// What is left to give up after those `made`, in the order that a designer would.
+pub(crate) fn concessions(view: &BoardView, made: Concessions) -> Vec<Concession> {
+    let planes = |essential: bool| {
+        let left = view.planes.expendable.iter().copied().filter(move |&layer| !made.planes.contains(layer));
+        left.filter(move |&layer| view.planes.is_essential(layer, view.board.layers.len()) == essential).map(Concession::Plane)
+    };
+    let has_pairs = !view.survey.pairs.is_empty();
+    let mut left = Vec::from_iter((!made.small_sizes).then_some(Concession::SmallSizes));
+    left.extend(planes(false));
+    left.extend((has_pairs && !made.tight_pairs).then_some(Concession::TightPairs));
+    left.extend((!made.plain_costs).then_some(Concession::PlainCosts));
+    left.extend(planes(true));
+    left.extend(has_pairs.then_some(Concession::PartedPairs));
+    left.push(Concession::ViasInPads);
+    left
+}
+
+/// One way to start on a hot spot.
+#[derive(Clone, Copy)]
+pub(crate) struct Variant {
+    /// In pitches: how far round its conflicts all is ripped up.
+    pub cleared: Nm,
+    /// How often its jobs count as ripped up, which sets their [`tactics`].
+    pub rip_ups: u32,
+    /// The first price of an overlap.
+    pub price: f32,
+}
+
+/// Small repairs on fine grids; the place laid out afresh; and new ways for whole wires.
+pub(crate) const VARIANTS: [Variant; 3] = [
+    Variant { cleared: 0, rip_ups: FINER_GRID_TURNS[2] - 6, price: 40.0 },
+    Variant { cleared: 10, rip_ups: NARROWEST_TURNS, price: 30.0 },
+    Variant { cleared: 14, rip_ups: 2, price: 8.0 },
+];
+
 impl Concessions {
+    /// Pairs are parted one by one, by whoever makes that concession.
+    pub fn make(&mut self, concession: Concession) {
+        match concession {
+            Concession::SmallSizes => self.small_sizes = true,
+            Concession::Plane(layer) => self.planes = self.planes | LayerSet::only(layer),
+            Concession::TightPairs => self.tight_pairs = true,
+            Concession::PlainCosts => self.plain_costs = true,
+            Concession::PartedPairs => {}
+            Concession::ViasInPads => self.vias_in_pads = true,
+        }
+    }
+
     /// High prices make searches flood and tracks scatter, so they are kept for the last conflicts.
     pub fn capped(&self, price: f32) -> f32 {
         price.min(HIGHEST_PRICES[0] + self.endgame_rounds as f32 * ENDGAME_PRICE_STEP)
@@ -93,7 +154,8 @@ pub(crate) fn tactics(rip_ups: u32, concessions: Concessions, directions: Direct
         widths,
         soft_rules,
         small_vias: concessions.small_sizes,
-        planes: concessions.planes,
+        planes: if rip_ups >= crate::knob!("PT", 0) as u32 { concessions.planes } else { LayerSet::NONE },
+        plain_costs: concessions.plain_costs,
     };
 
     let is_early = rip_ups < if concessions.congested { EARLY_TURNS } else { ROOMY_TURNS };
@@ -103,12 +165,12 @@ pub(crate) fn tactics(rip_ups: u32, concessions: Concessions, directions: Direct
     Tactics {
         mode,
         tight_pairs: concessions.tight_pairs,
-        cut: CUTS[usize::from(is_large) + usize::from(is_large && !concessions.congested)] + growth,
-        margin: MARGIN + 3 * growth,
+        cut: if level > HOME_LEVEL { crate::knob!("FC", 20) as Nm - 20 } else { 0 } + CUTS[usize::from(is_large) + usize::from(is_large && !concessions.congested)] + growth,
+        margin: if level > HOME_LEVEL { crate::knob!("FM", 24) as Nm } else { MARGIN + 3 * growth },
         inflation: if rip_ups < EARLY_TURNS && !concessions.congested {
-            INFLATION
+            INFLATION * crate::knob!("I0", 1) as f32
         } else {
-            REPAIR_INFLATION
+            REPAIR_INFLATION * crate::knob!("I1", 1) as f32
         },
     }
 }

@@ -1,17 +1,17 @@
-//! Negotiates a board. Where that stalls, it clears the deadlock or makes a concession.
+//! Negotiates a board. Where that stalls with many conflicts it makes a concession, and with few
+//! it turns to the `hot_spots`.
 
 pub(super) mod attempts;
-mod deadlock;
 pub(super) mod displace;
 pub(super) mod escalation;
+mod hot_spots;
 pub(super) mod order;
 mod pace;
 mod pair_conflicts;
 pub(super) mod recouple;
-pub(super) mod rescue;
 pub(super) mod turn;
+mod window;
 
-use tracelane_board::LayerSet;
 
 use super::cost::Directions;
 use super::fabric::PcbEngine;
@@ -23,11 +23,11 @@ use crate::Uncoupled;
 use crate::engine::{Fabric, JobId, Negotiation, PriceSchedule, Standing};
 use crate::progress::timed;
 use crate::tuning::{
-    DEADLOCK_CLASHES, EARLY_TURNS, ENDGAME_CLASHES, ENDGAME_RESERVE, FADING_INTERVAL, FADING_START,
+    EARLY_TURNS, ENDGAME_CLASHES, ENDGAME_RESERVE, FADING_INTERVAL, FADING_START,
     LOOSE_PAIR_ROUNDS, LOOSENING_ROUNDS, MAKING_ROOM_PRICE, PAIR_BUDGET_PARTS, PAIR_ROUNDS,
     RESTART_CLASHES, ROOMY_GROWTH, ROOMY_ROUNDS,
 };
-use deadlock::Deadlocks;
+use escalation::Concession;
 use order::{critical_first, order};
 use pace::{Pace, Stall};
 use pair_conflicts::PairConflicts;
@@ -74,8 +74,8 @@ pub(super) fn negotiate(
         .admit(order.iter().copied().filter(|&job| !engine.fabric.conflicts(job).is_empty()));
     negotiation.admit(others);
     let mut pace = Pace::new(connections, engine.work(), schedule.budget);
-    let mut reserve = (schedule.budget as f64 * ENDGAME_RESERVE) as u64;
-    let (mut deadlocks, mut pair_conflicts) = (Deadlocks::default(), PairConflicts::default());
+    let last_work = engine.work() + (schedule.budget as f64 * (1.0 + ENDGAME_RESERVE)) as u64;
+    let mut pair_conflicts = PairConflicts::default();
     while !negotiation.is_over(engine) {
         let may_shove =
             engine.fabric.concessions().congested || negotiation.latest().round >= ROOMY_ROUNDS;
@@ -85,9 +85,6 @@ pub(super) fn negotiate(
         let Standing { round, clashes, ref contested } = negotiation.latest().clone();
         if round > FADING_START && round.is_multiple_of(FADING_INTERVAL) {
             engine.fabric.history_mut().fade();
-        }
-        if clashes <= 2 * ENDGAME_CLASHES {
-            negotiation.extend_budget(std::mem::take(&mut reserve));
         }
         let stall =
             pace.after(negotiation.latest(), engine.work(), engine.fabric.concessions_mut());
@@ -103,16 +100,20 @@ pub(super) fn negotiate(
             tracing::debug!("starting again with narrower tracks");
             negotiation.finish(engine);
             return Ending::GivenUp;
+        } else if negotiation.fewest_clashes() <= pace.few_clashes() {
+            if negotiation.rounds_since_best() >= crate::knob!("HO", 8) as u32 {
+                break;
+            }
         } else if stall != Stall::None {
             concede(engine, &mut negotiation, &pair_conflicts.lasting(contested), stall);
-        } else {
-            deadlocks.clear_if_due(engine, &mut negotiation);
         }
         if engine.fabric.concessions().tight_pairs || round > LOOSENING_ROUNDS[1] {
             pair_conflicts.loosen_if_due(engine, &mut negotiation, LOOSENING_ROUNDS[1]);
         }
     }
-    let stripped = negotiation.finish(engine);
+    negotiation.revert_to_best(engine);
+    let contested = timed!("hot spots", hot_spots::settle(engine, last_work));
+    let stripped = engine.strip_offenders(contested);
     if engine.observer.should_stop() {
         fan_out::drop_unused(engine);
     }
@@ -148,39 +149,26 @@ fn lay_pairs(engine: &mut PcbEngine, pairs: &[JobId], schedule: PriceSchedule) {
     engine.fabric.history_mut().forget(area);
 }
 
-/// Gives up the next thing that a designer would: sizes, power planes, the width of pairs and, once
-/// the `stall` is long enough for each, ground planes, the coupling of `pairs`, and pads
-/// free of vias.
+/// Gives up the next thing, on the whole board, if the `stall` is bad enough for that. `pairs` are
+/// those that would be parted, the first of them first.
 fn concede(engine: &mut PcbEngine, negotiation: &mut Negotiation, pairs: &[JobId], stall: Stall) {
-    let (view, made) = (engine.fabric.view(), engine.fabric.concessions());
-    let contested = &negotiation.latest().contested;
-    let has_pairs = contested.iter().any(|&job| view.jobs[job].is_pair());
-    let plane = view.planes.expendable.iter().copied().find(|&layer| !made.planes.contains(layer));
-    let is_essential =
-        plane.is_none_or(|layer| view.planes.is_essential(layer, view.board.layers.len()));
-    let concessions = engine.fabric.concessions_mut();
-    concessions.equal_priorities |= stall >= Stall::Long || contested.len() <= DEADLOCK_CLASHES;
-    match plane {
-        _ if !made.small_sizes => concessions.small_sizes = true,
-        Some(layer) if !is_essential => concessions.planes = made.planes | LayerSet::only(layer),
-        _ if stall == Stall::Crowded => return,
-        _ if !made.tight_pairs && has_pairs => concessions.tight_pairs = true,
-        Some(layer) if stall >= Stall::Long => {
-            concessions.planes = made.planes | LayerSet::only(layer)
+    let view = engine.fabric.view();
+    let next = escalation::concessions(&view, engine.fabric.concessions())[0];
+    let is_due = stall >= match next {
+        Concession::Plane(layer) if view.planes.is_essential(layer, view.board.layers.len()) => Stall::Long,
+        Concession::SmallSizes | Concession::Plane(_) => Stall::Crowded,
+        Concession::TightPairs | Concession::PlainCosts => Stall::Short,
+        Concession::PartedPairs => Stall::Desperate,
+        Concession::ViasInPads => return,
+    };
+    engine.fabric.concessions_mut().equal_priorities |= stall >= Stall::Long;
+    if is_due {
+        tracing::debug!("conceding {next:?}");
+        engine.fabric.concessions_mut().make(next);
+        if next == Concession::PartedPairs && !pairs.is_empty() {
+            negotiation.admit(engine.uncouple(&pairs[..pairs.len().div_ceil(4)], Uncoupled::Congestion));
         }
-        None if stall == Stall::Desperate && !pairs.is_empty() => {
-            negotiation
-                .admit(engine.uncouple(&pairs[..pairs.len().div_ceil(4)], Uncoupled::Congestion));
-        }
-        None if stall >= Stall::Long
-            && !made.vias_in_pads
-            && contested.len() <= DEADLOCK_CLASHES =>
-        {
-            concessions.vias_in_pads = true
-        }
-        _ => return,
     }
-    tracing::debug!("conceding {:?}", engine.fabric.concessions());
 }
 
 /// Routes the jobs that have lost copper round all others.
@@ -190,57 +178,57 @@ fn route_leftovers(engine: &mut PcbEngine, stripped: &[JobId]) {
     engine.route_in_order(&nets);
 }
 
-/// Why a routed board is negotiated again.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Stake {
-    /// Better copper, which is not worth a concession.
-    Quality,
-    /// A connection, for which priorities are dropped and the ends of pairs may part.
-    Connection,
+/// Joins up `jobs` on a board that is otherwise routed, at any cost to the others but a connection,
+/// within a `budget` of expansions.
+pub(super) fn connect(engine: &mut PcbEngine, jobs: &[JobId], budget: u64) {
+    let last_work = engine.work() + budget;
+    engine.fabric.concessions_mut().equal_priorities = true;
+    make_room(engine, jobs, budget).revert_to_best(engine);
+    let contested = hot_spots::settle(engine, last_work);
+    let stripped = engine.strip_offenders(contested);
+    engine.route_in_order(&stripped);
 }
 
-/// Joins up `jobs` on a board that is otherwise routed, moving other jobs as needed, within a
-/// `budget` of expansions.
-pub(super) fn make_room(engine: &mut PcbEngine, jobs: &[JobId], budget: u64, stake: Stake) {
+/// Gives `jobs` a turn on a routed board, and has others make way within a `budget` of expansions.
+fn make_room(engine: &mut PcbEngine, jobs: &[JobId], budget: u64) -> Negotiation {
     engine.rip_ups.iter_mut().for_each(|rip_ups| *rip_ups = (*rip_ups).min(EARLY_TURNS));
     engine.fabric.concessions_mut().congested = true;
-    renegotiate(engine, jobs, MAKING_ROOM_PRICE, budget, stake);
+    let terms = Renegotiation { price_factor: MAKING_ROOM_PRICE, patience: crate::knob!("MP", 10) as u32, budget };
+    renegotiate(engine, jobs, terms)
 }
 
-/// The same, starting at `price_factor` times the usual first price and counting on past rip-ups.
-pub(super) fn renegotiate(
-    engine: &mut PcbEngine,
-    jobs: &[JobId],
-    price_factor: f32,
-    budget: u64,
-    stake: Stake,
-) {
-    let view = engine.fabric.view();
+/// The terms on which a routed board is negotiated again.
+#[derive(Clone, Copy)]
+pub(super) struct Renegotiation {
+    /// On the usual first price.
+    pub price_factor: f32,
+    pub patience: u32,
+    pub budget: u64,
+}
+
+/// Gives `jobs` a turn, and plays on while there is hope. It makes no concession.
+pub(super) fn renegotiate(engine: &mut PcbEngine, jobs: &[JobId], terms: Renegotiation) -> Negotiation {
+    let (view, Renegotiation { price_factor, patience, budget }) = (engine.fabric.view(), terms);
     let usual = escalation::price_schedule(view.options.effort, view.costs.directions, 0);
-    let schedule = PriceSchedule {
-        budget,
-        patience: usual.patience / 5,
-        first_price: price_factor * usual.first_price,
-        ..usual
-    };
-    let concessions = engine.fabric.concessions_mut();
-    concessions.endgame_rounds = u32::MAX / 2;
-    concessions.equal_priorities = stake == Stake::Connection;
-    concessions.vias_in_pads = false;
+    let schedule = PriceSchedule { budget, patience, first_price: price_factor * usual.first_price, ..usual };
+    engine.fabric.concessions_mut().endgame_rounds = u32::MAX / 2;
     let mut negotiation = Negotiation::new(engine, jobs, schedule);
     negotiation.admit(jobs.iter().copied());
-    let (mut deadlocks, mut pair_conflicts) = (Deadlocks::default(), PairConflicts::default());
     while !negotiation.is_over(engine) {
         negotiation.play_round(engine, shove::settle);
-        if engine.fabric.pinned.is_none() {
-            deadlocks.clear_if_due(engine, &mut negotiation);
-        }
-        if stake == Stake::Connection {
-            pair_conflicts.loosen_if_due(engine, &mut negotiation, LOOSENING_ROUNDS[0]);
-        }
     }
-    let stripped = negotiation.finish(engine);
-    engine.route_in_order(&stripped);
+    negotiation
+}
+
+/// Has the others make way for the route of `pinned`, and for `jobs`, within a `budget` of expansions.
+/// Says whether they all could.
+fn make_way(engine: &mut PcbEngine, pinned: JobId, jobs: &[JobId], budget: u64) -> bool {
+    engine.fabric.pinned = Some(pinned);
+    let terms = engine.fabric.concessions_mut();
+    (terms.equal_priorities, terms.plain_costs) = (false, false);
+    let best = make_room(engine, jobs, budget).revert_to_best(engine);
+    engine.fabric.pinned = None;
+    best.clashes == 0
 }
 
 /// The links of pairs that have no wires, or a lead that is open.

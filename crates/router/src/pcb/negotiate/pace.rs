@@ -51,6 +51,11 @@ impl Pace {
         }
     }
 
+    /// With no more clashes than this, they are settled place by place.
+    pub fn few_clashes(&self) -> usize {
+        crate::knob!("FEW", 40) as usize + self.connections.saturating_sub(LARGE_BOARD) / 4
+    }
+
     /// Judges the round that led to `standing`, and sets the `concessions` that follow the pace.
     pub fn after(
         &mut self,

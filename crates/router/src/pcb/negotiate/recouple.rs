@@ -2,7 +2,7 @@
 
 use super::displace::weighted_cost;
 use super::pair_conflicts;
-use super::{Stake, make_room};
+use super::make_way;
 use crate::engine::JobId;
 use crate::pcb::fabric::PcbEngine;
 use crate::pcb::job::Job;
@@ -56,11 +56,9 @@ fn try_link(engine: &mut PcbEngine, link: &Job, price: f32, ends: Ends) -> Vec<J
             jobs.extend(leads.into_iter().flatten());
         }
         jobs.push(link.id);
-        engine.fabric.pinned = Some(link.id);
-        make_room(engine, &jobs, RECOUPLING_LINK_BUDGET, Stake::Quality);
-        engine.fabric.pinned = None;
+        let fits = make_way(engine, link.id, &jobs, RECOUPLING_LINK_BUDGET);
         let view = engine.fabric.view();
-        if view.shortfall() <= open && is_gain(&view) {
+        if fits && view.shortfall() <= open && is_gain(&view) {
             let changed = engine.changed_in(&trial);
             engine.keep(trial);
             return changed;

@@ -14,12 +14,12 @@ use crate::engine::JobId;
 use crate::pcb::cost::Directions;
 use crate::pcb::fabric::PcbEngine;
 use crate::pcb::job::{Job, JobKind};
-use crate::pcb::negotiate::{Stake, make_room};
+use crate::pcb::negotiate::connect;
 use crate::pcb::optimize;
 use crate::pcb::route::{Route, Wire};
 use crate::pcb::view::BoardView;
 use crate::tuning::{
-    DEADLOCK_CLASHES, FRUGAL_ROUNDS, MENDING_BUDGET, MENDING_ROUND_BUDGET, POUR_ROUNDS,
+    FEW_OPEN, FRUGAL_ROUNDS, MENDING_BUDGET, MENDING_ROUND_BUDGET, POUR_ROUNDS,
     TRIMMING_ROUNDS, TRUSTING_ROUNDS,
 };
 
@@ -39,7 +39,7 @@ pub(crate) fn mend(engine: &mut PcbEngine, directions: Directions) -> Option<Vec
     poured.first()?;
     poured.iter().for_each(|&job| absorb(engine, job));
     let view = engine.fabric.view();
-    let is_nearly_finished = view.all_open() <= DEADLOCK_CLASHES;
+    let is_nearly_finished = view.all_open() <= FEW_OPEN;
     let mut left_open: Vec<usize> = view
         .jobs
         .iter()
@@ -156,7 +156,7 @@ fn rejoin(
     if engine.fabric.view().options.strategy == Strategy::Negotiate {
         let still_cut = cut_now(engine);
         engine.fabric.set_directions(directions);
-        make_room(engine, &still_cut, budget, Stake::Connection);
+        connect(engine, &still_cut, budget);
         engine.fabric.set_directions(Directions::Free);
     }
     for job in cut {

@@ -41,6 +41,8 @@ pub(crate) struct SearchMode {
     pub small_vias: bool,
     /// The reference planes that may take tracks.
     pub planes: LayerSet,
+    /// Whether it pays no surcharges.
+    pub plain_costs: bool,
 }
 
 impl SearchMode {
@@ -52,6 +54,7 @@ impl SearchMode {
             soft_rules: SoftRules::Kept,
             small_vias: false,
             planes: LayerSet::NONE,
+            plain_costs: false,
         }
     }
 
@@ -90,6 +93,7 @@ impl SearchMode {
             soft_rules: self.soft_rules.max(other.soft_rules),
             small_vias: self.small_vias || other.small_vias,
             planes: self.planes | other.planes,
+            plain_costs: self.plain_costs || other.plain_costs,
         }
     }
 
@@ -185,10 +189,11 @@ impl<'a> SearchContext<'a> {
 
     /// The share of the surcharges that it pays. A job that has long been in conflict puts finishing first.
     pub(super) fn care(&self) -> f32 {
-        if self.mode.soft_rules == SoftRules::Kept || self.job.is_pair() {
-            1.0
-        } else {
-            RELAXED_SURCHARGE
+        match self.mode {
+            _ if self.job.is_pair() => 1.0,
+            SearchMode { plain_costs: true, .. } => 0.0,
+            SearchMode { soft_rules: SoftRules::Kept, .. } => 1.0,
+            _ => RELAXED_SURCHARGE,
         }
     }
 

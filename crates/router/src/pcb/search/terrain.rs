@@ -44,12 +44,16 @@ pub(super) struct Query<'a> {
     pub budget: u64,
     /// The weight on the estimate. Above 1, searches are quicker and paths a little worse.
     pub inflation: f32,
+    /// If there is one, a path may also end anywhere outside this.
+    pub enclosure: Option<Rect>,
 }
 
 /// A path from a source to a target, without the stubs at its ends.
 pub(super) struct Path {
     pub corners: Vec<Corner>,
-    pub ends: [Access; 2],
+    pub start: Access,
+    /// `None` if it only leads out of the enclosure.
+    pub end: Option<Access>,
 }
 
 /// Why there is no path.
@@ -177,8 +181,8 @@ impl<'a> Search<'a> {
         };
         let steps = wave.trace_back(found.node);
         let start = seeds.iter().rfind(|seed| seed.node == steps[0].node);
-        let ends = start.zip(self.goal_at(found.node)).ok_or(Failure::Enclosed)?;
-        Ok(Path { corners: corners(self.context, self.map, &steps), ends: [*ends.0, *ends.1] })
+        let (start, end) = (*start.ok_or(Failure::Enclosed)?, self.goal_at(found.node).copied());
+        Ok(Path { corners: corners(self.context, self.map, &steps), start, end })
     }
 
     fn starts(&mut self) -> Vec<Access> {
@@ -421,7 +425,12 @@ impl Terrain for Search<'_> {
     fn finish(&self, at: Reached) -> Option<Cost> {
         let (slot, local) = (&self.map.slots[at.node as usize / AREA], at.node as usize % AREA);
         let is_goal = slot.is_goal[local / 64] >> (local % 64) & 1 == 1;
-        is_goal.then(|| self.goal_at(at.node)).flatten().map(|goal| goal.cost)
+        if is_goal {
+            return self.goal_at(at.node).map(|goal| goal.cost);
+        }
+        let enclosure = self.query.enclosure?;
+        let is_outside = at.tag != NO_DIRECTION && !is_via_sheet(slot.sheet) && !enclosure.contains(self.map.position(&self.context.grid, at.node));
+        is_outside.then(|| self.weighted(self.map.cells[0][at.node as usize].estimate))
     }
 
     fn cancelled(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use tracelane_board::{LayerSet, Nm, Rect, Shape};
+use tracelane_board::{LayerSet, Nm, Point, Rect, Shape};
 
 use super::access::Access;
 use super::context::{SearchContext, SearchMode, Widths};
@@ -56,7 +56,7 @@ const LAST_RESORTS: [SearchMode; 6] = {
     const fn resort(finer: u8, widths: Widths, soft_rules: SoftRules) -> SearchMode {
         let planes =
             if matches!(soft_rules, SoftRules::Kept) { LayerSet::NONE } else { LayerSet::ALL };
-        SearchMode { level: BASE_LEVEL + finer, widths, soft_rules, small_vias: finer > 1, planes }
+        SearchMode { level: BASE_LEVEL + finer, widths, soft_rules, small_vias: finer > 1, planes, plain_costs: false }
     }
     [
         resort(1, Widths::Full, SoftRules::Kept),
@@ -75,14 +75,25 @@ pub(crate) struct TreeBuilder<'a> {
     worker: &'a mut Worker<CostMap>,
     /// What the worker's map is priced for.
     priced: Option<(SearchMode, Overlap)>,
+    /// How many ways out of a tight place have been laid since two parts were last joined.
+    escapes: u32,
 }
 
-/// A path, and the landings at its ends.
-type Link<'a> = (Path, [Landing<'a>; 2], SearchContext<'a>);
+/// A path, and the landings at its ends. One that only leads out of a tight place has no second.
+type Link<'a> = (Path, [Option<Landing<'a>>; 2], SearchContext<'a>);
+
+/// Where one search looks, and for how long.
+#[derive(Clone, Copy)]
+struct Scope {
+    window: Rect,
+    /// The place that it is enough to get out of.
+    enclosure: Option<Rect>,
+    budget: u64,
+}
 
 impl<'a> TreeBuilder<'a> {
     pub fn new(view: &'a BoardView<'a>, job: &'a Job, worker: &'a mut Worker<CostMap>) -> Self {
-        Self { view, job, worker, priced: None }
+        Self { view, job, worker, priced: None, escapes: 0 }
     }
 
     /// Lays a supply's trunks: from its source to the load that is furthest from all that it reaches so
@@ -202,15 +213,14 @@ impl<'a> TreeBuilder<'a> {
                     .grown(margin + (near.distance(far) * WINDOW_SHARE) as Nm);
                 let budget = request.budget(mode, turns);
                 let flooded = turns == TURN_BUDGETS.len();
-                let inflation = request.inflation + if flooded { FLOOD_INFLATION } else { 0.0 };
-                match self.search(
-                    landings,
-                    part,
-                    window,
-                    budget,
-                    &Request { mode, inflation, ..*request },
-                ) {
-                    Ok(link) => return Ok(link),
+                let inflation = request.inflation + if flooded { FLOOD_INFLATION * crate::knob!("FI", 1) as f32 } else { 0.0 };
+                let enclosure = self.enclosure(near, request).filter(|_| mode.level > request.mode.level && turns.is_multiple_of(2));
+                let scope = Scope { window, enclosure, budget };
+                match self.search(landings, part, scope, &Request { mode, inflation, ..*request }) {
+                    Ok(link) => {
+                        self.escapes = if link.0.end.is_some() { 0 } else { self.escapes + 1 };
+                        return Ok(link);
+                    }
                     Err(why)
                         if matches!(request.aim, Aim::Improve(_) | Aim::Reinforce)
                             || self.view.observer.should_stop() =>
@@ -247,6 +257,12 @@ impl<'a> TreeBuilder<'a> {
         Err(Stuck { part, why: Failure::Enclosed })
     }
 
+    /// A finer grid is most often needed only to get away from a pad. This is how far it is used for that.
+    fn enclosure(&self, start: Point, request: &Request) -> Option<Rect> {
+        let may_escape = matches!(request.aim, Aim::Negotiate(_)) && self.escapes < crate::knob!("ESC", 3) as u32;
+        may_escape.then(|| Rect::at(start).grown((crate::knob!("ESR", 10) as Nm * self.view.grid.natural_pitch) << self.escapes))
+    }
+
     /// Looks over the whole board, on a grid coarse enough for that.
     fn search_coarsely(
         &mut self,
@@ -263,15 +279,14 @@ impl<'a> TreeBuilder<'a> {
             level: (0..request.mode.level).rev().find(is_small).unwrap_or(0),
             ..request.mode
         };
-        self.search(landings, part, area, budget, &Request { mode, ..*request }).ok()
+        self.search(landings, part, Scope { window: area, enclosure: None, budget }, &Request { mode, ..*request }).ok()
     }
 
     fn search(
         &mut self,
         landings: &[Landing<'a>],
         part: u32,
-        window: Rect,
-        budget: u64,
+        Scope { window, enclosure, budget }: Scope,
         request: &Request,
     ) -> Result<Link<'a>, Failure> {
         let overlap = if let Aim::Negotiate(price) = request.aim {
@@ -299,10 +314,13 @@ impl<'a> TreeBuilder<'a> {
             ceiling,
             budget,
             inflation: request.inflation,
+            enclosure,
         };
 
+        let zz = (self.worker.wave.expansions(), self.worker.scratch.work, self.worker.scratch.slots.len()); //ZZ
         let outcome =
             Search::new(&mut self.worker.scratch, &context, &query).run(&mut self.worker.wave);
+        if crate::knob!("LOG", 0) > 0.0 { eprintln!("SEARCH {:?} {} L{} {:?} {} {} {} {} {} {}", self.view.survey.circuit.role(self.job.owner.net), match self.job.kind { crate::pcb::job::JobKind::Net => "net", crate::pcb::job::JobKind::Drops(_) => "drop", crate::pcb::job::JobKind::Link => "link", _ => "slice" }, request.mode.level, request.mode.widths, match request.aim { Aim::Negotiate(_) => "neg", Aim::Improve(_) => "imp", _ => "avoid" }, match &outcome { Ok(_) => "ok", Err(Failure::OverBudget) => "over", Err(Failure::Confined) => "confined", _ => "enclosed" }, (window.long_side() / self.view.grid.pitch).max(1).ilog2(), self.worker.wave.expansions() - zz.0, self.worker.scratch.work - zz.1, self.worker.scratch.slots.len() - zz.2); } //ZZ
 
         let unseen = || {
             landings
@@ -312,7 +330,7 @@ impl<'a> TreeBuilder<'a> {
         let path = outcome.map_err(|failure| {
             if failure == Failure::Enclosed && unseen() { Failure::Confined } else { failure }
         })?;
-        let ends = [sources[path.ends[0].landing as usize], targets[path.ends[1].landing as usize]];
+        let ends = [Some(sources[path.start.landing as usize]), path.end.map(|end| targets[end.landing as usize])];
         Ok((path, ends, context))
     }
 
@@ -325,20 +343,23 @@ impl<'a> TreeBuilder<'a> {
             kept: false,
         };
         for side in [1, 0] {
-            let access = path.ends[side];
+            let (Some(access), Some(landing)) = ([Some(path.start), path.end][side], landings[side]) else {
+                wire.reverse();
+                continue;
+            };
             // A nudged via reaches a pour by itself, with no track to the node beside it.
             if let ([.., above, below, _], On::Site(_, Face::Island(island))) =
-                (&wire.corners[..], landings[side].on)
+                (&wire.corners[..], landing.on)
                 && above.layer != below.layer
                 && island.touches(&Shape::disc(below.at, 0))
             {
                 wire.corners.pop();
             }
             let last = wire.tip(1);
-            if !landings[side].is_island() {
+            if !landing.is_island() {
                 wire.corners.extend(self.stub(&context, last, &access));
             }
-            wire.ends[1] = match landings[side].on {
+            wire.ends[1] = match landing.on {
                 On::Site(site, _) => End::Site(site),
                 On::Wire { wire: host, step, .. } => {
                     // A via is met on any of its layers, and passed to reach the host's own.
@@ -379,7 +400,7 @@ impl Request {
     fn budget(&self, mode: SearchMode, turns: usize) -> u64 {
         let for_turn = TURN_BUDGETS
             .get(turns)
-            .map_or(LARGEST_SEARCH, |budget| budget << (2 * mode.level) >> (2 * HOME_LEVEL));
+            .map_or(LARGEST_SEARCH, |budget| ((*budget as f64 * crate::knob!("TB", 1)) as u64) << (2 * mode.level) >> (2 * HOME_LEVEL));
         match self.aim {
             Aim::Improve(_) => POLISH_BUDGET,
             Aim::Reinforce => WALLED_SEARCH_BUDGET,
