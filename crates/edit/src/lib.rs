@@ -8,6 +8,7 @@ mod faulty;
 mod graph;
 mod pairs;
 mod piece;
+mod pour_vias;
 mod repair;
 mod reroute;
 mod run;

@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use tracelane_board::{Board, MM, NetId, Nm, PadId, Rect};
 use tracelane_check::Fault;
 use tracelane_formats::counted;
-use tracelane_router::{Cause, Open, Outcome, Stitching};
+use tracelane_router::{Cause, Open, Outcome};
 
 use crate::connectivity::stray_copper;
 use crate::faulty::cure_in_place;
 use crate::graph::CopperGraph;
 use crate::pairs;
 use crate::piece::{Piece, difference, remove};
+use crate::pour_vias;
 use crate::run::{Edit, Routed};
 use crate::scope::Scope;
 use crate::standard::nets_of;
@@ -72,22 +73,12 @@ pub fn repair<'a>(edit: &Edit) -> Routed<'a> {
             best = next;
         }
     }
+    let lost = pour_vias::replace_lost(edit, &mut best.board, &best.outcome);
     let mut routed = edit.finish(best.board, best.outcome, best.nets);
-    if edit.run.settings.stitching == Stitching::Off {
-        routed.notes.extend(lost_stitching(&board, &faulty));
-    }
+    routed.notes.extend((lost > 0).then(|| {
+        format!("{} to pours had to go, with no room nearby for another", counted(lost, "via"))
+    }));
     routed
-}
-
-/// No connection asks for a stitching via, so nothing replaces one.
-fn lost_stitching(board: &Board, faulty: &[Piece]) -> Option<String> {
-    faulty.iter().find(|piece| matches!(piece, Piece::Via(_)))?;
-    let lone = CopperGraph::new(board).lone_vias();
-    let count = lone.iter().filter(|via| faulty.contains(via)).count();
-    (count > 0).then(|| {
-        let vias = counted(count, "stitching via");
-        format!("{vias} broke a rule and had to go: a run with --stitch PITCH fills the gaps")
-    })
 }
 
 /// Removes the `faulty` copper, and reconnects. Loose ends stay until then, since the shortest way

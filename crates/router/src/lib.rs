@@ -44,6 +44,13 @@ fn seeded() -> proptest::test_runner::Config {
 }
 
 #[allow(unused_macros)]
-macro_rules! knob { ($name:literal, $default:expr) => {{ static V: std::sync::OnceLock<f64> = std::sync::OnceLock::new(); *V.get_or_init(|| std::env::var($name).ok().and_then(|v| v.parse().ok()).unwrap_or($default as f64)) }}; }
+macro_rules! knob {
+    ($name:literal, $default:expr) => {{
+        static V: std::sync::OnceLock<f64> = std::sync::OnceLock::new();
+        *V.get_or_init(|| {
+            std::env::var($name).ok().and_then(|v| v.parse().ok()).unwrap_or($default as f64)
+        })
+    }};
+}
 #[allow(unused_imports)]
 pub(crate) use knob;

@@ -113,6 +113,8 @@ pub struct Options {
     /// The pads whose old copper a reroute has taken away, in order. They get their vias to pours
     /// again, even where the fill joins them.
     pub stripped_pads: Vec<PadId>,
+    /// Where a repair has taken vias away from pours. Each gets another nearby, if there is room.
+    pub lost_vias: Vec<(NetId, Point)>,
     /// Join only copper that reaches into this area, and keep new copper within it.
     pub region: Option<Rect>,
     /// The reference planes; by default they are worked out from the pours.
@@ -136,4 +138,11 @@ pub struct Options {
     pub diode: Option<usize>,
     /// For a chip: give each new via a second cut wherever that is legal.
     pub redundant_vias: bool,
+}
+
+impl Options {
+    /// The width that `net` was asked to have, if any.
+    pub(crate) fn wanted_width(&self, net: NetId) -> Option<Nm> {
+        self.wanted_widths.iter().find(|entry| entry.0 == net).map(|entry| entry.1)
+    }
 }

@@ -4,9 +4,11 @@ use tracelane_board::geometry::chained;
 use tracelane_board::{Board, PadJoin, Point, Pour, Transform, UM, to_mm};
 use uuid::Uuid;
 
+use super::Document;
 use super::drawing::Drawing;
+use super::lexer::pair;
 use super::lexer::{self, quoted, string};
-use super::writer::{Document, FIRST_WITH_UUID_KEYWORD, pair};
+use super::writer::FIRST_WITH_UUID_KEYWORD;
 use super::{Files, read_for};
 use crate::sexpr::Node;
 use crate::{Result, Source, Warnings, unknown_name};

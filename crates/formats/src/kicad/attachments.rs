@@ -9,8 +9,9 @@ use tracelane_board::{Obstacle, Rect, Routing, Shape, Track, Transform};
 use super::Reader;
 use super::copper::Copper;
 use super::drawing::Path;
+use super::fields::id;
+use super::fields::is_teardrop;
 use super::lexer::{flag, point};
-use super::zone::is_teardrop;
 use crate::Result;
 use crate::sexpr::Node;
 
@@ -35,10 +36,6 @@ pub(super) struct StoredTeardrop {
     pub track: Option<Copper>,
     /// Where the zone stands in the text.
     pub span: Range<usize>,
-}
-
-pub(super) fn id(node: Node<'_>) -> Option<&str> {
-    node.value("uuid").or_else(|| node.value("tstamp")).or_else(|| node.value("id"))
 }
 
 impl Copper {

@@ -11,7 +11,7 @@ use tracelane_fill::{Form, Island};
 use super::Reader;
 use super::drawing::Path;
 use super::lexer::quoted;
-use super::writer::{Document, Edit};
+use super::{Document, Edit};
 use crate::Result;
 use crate::keyhole::keyhole;
 use crate::sexpr::Node;
@@ -81,7 +81,7 @@ impl Reader {
         }
         self.zones.extend((!pours.is_empty()).then(|| StoredZone {
             pours,
-            id: super::attachments::id(zone).filter(|id| id.contains('-')).map(str::to_lowercase),
+            id: super::fields::id(zone).filter(|id| id.contains('-')).map(str::to_lowercase),
             polygons: polygons.map(Node::span).collect(),
             mark,
             end,

@@ -3,20 +3,13 @@
 use tracelane_board::{LayerId, Part, Point, UM};
 
 use super::drawing::Drawing;
+use super::fields::field;
 use super::lexer::{placement, position};
 use super::rules::{Counts, Inventory};
 use super::{Owner, Reader};
 use crate::Result;
 use crate::rings::chain;
 use crate::sexpr::Node;
-
-/// The value of a footprint's field, such as `Reference`, in either of its spellings.
-pub(super) fn field<'a>(footprint: Node<'a>, name: &str) -> Option<Node<'a>> {
-    let is_named =
-        |list: &Node| list.atoms().next().is_some_and(|key| key.text().eq_ignore_ascii_case(name));
-    let mut fields = footprint.lists().filter(|list| list.is_any(&["property", "fp_text"]));
-    fields.find(is_named)?.atoms().nth(1)
-}
 
 impl Reader {
     pub(super) fn read_footprint<'a>(

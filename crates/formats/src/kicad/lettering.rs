@@ -7,8 +7,8 @@ use tracelane_board::{MM, Point, Rect, Shape, Transform};
 
 use super::Owner;
 use super::drawing::Path;
+use super::fields::field;
 use super::font::Style;
-use super::footprint::field;
 use super::lexer::{flag, number_in, placement, point, position, size, size_in, string};
 use crate::Result;
 use crate::rings::filled;
@@ -53,7 +53,7 @@ pub(super) fn board_variables(root: Node, name: &str) -> Variables {
 
 /// A part's fields, as other texts name them: `${U1:VALUE}`, or with the part's id.
 fn fields_by_reference(part: Node) -> Vec<(String, String)> {
-    let owners = [field(part, "Reference").map(Node::text), super::attachments::id(part)];
+    let owners = [field(part, "Reference").map(Node::text), super::fields::id(part)];
     let fields = part.all("property").filter_map(|list| list.atom(0).ok().zip(list.atom(1).ok()));
     let named = fields.flat_map(|(name, text)| {
         let name = match name.text() {

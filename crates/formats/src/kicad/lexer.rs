@@ -144,3 +144,8 @@ pub(super) fn position(node: Node) -> Result<(Point, f64)> {
 pub(super) fn placement(at: Point, degrees: f64) -> Transform {
     Transform::rotation(-degrees).then(&Transform::shift(at))
 }
+
+/// The two coordinates, as a file has them.
+pub(super) fn pair(point: tracelane_board::Point) -> String {
+    format!("{} {}", tracelane_board::to_mm(point.x), tracelane_board::to_mm(point.y))
+}

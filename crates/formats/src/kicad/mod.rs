@@ -6,6 +6,7 @@ mod backdrill;
 mod copper;
 mod dimension;
 mod drawing;
+mod fields;
 mod fills;
 mod font;
 mod footprint;
@@ -30,13 +31,13 @@ mod writer;
 mod zone;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use tracelane_board::{Board, LayerId, PadId, Point, StoredFills, StoredPiece, Transform};
 
 pub use fills::Fill;
 pub use waivers::{Exclusion, Waivers};
-pub use writer::Document;
 
 use crate::rings::CornerCount;
 use crate::sexpr::Node;
@@ -46,6 +47,29 @@ use crate::{Result, Source, Warnings};
 const NEWEST_VERSION: f64 = 20260206.0;
 /// The last version that KiCad 9 reads. A later board is checked by KiCad 10, whose rules differ.
 const LAST_OF_NINE: u32 = 20241229;
+
+/// A piece of the text, and what replaces it.
+type Edit = (Range<usize>, String);
+
+/// A board's files as they were read, and where the copper stands in them.
+#[derive(Clone, Debug)]
+pub struct Document {
+    files: Files,
+    version: u32,
+    /// Where the last parenthesis is.
+    end: usize,
+    copper: attachments::StoredCopper,
+    zones: Vec<fills::StoredZone>,
+    /// The board's pours from this place on are those of footprints.
+    first_part_pour: usize,
+    ring_lists: Vec<ring_lists::RingList>,
+    /// Whether a rule that is not honoured might shape a fill, so that KiCad must make them.
+    leaves_fills_in_doubt: bool,
+    /// For each pad, the edit that makes it ask for teardrops.
+    teardrop_switches: Vec<(PadId, Edit)>,
+    net_codes: Vec<Option<u32>>,
+    expects_partial_vias: bool,
+}
 
 /// A board's file, and those beside it that hold its rules.
 #[derive(Clone, Debug)]
@@ -173,7 +197,7 @@ struct Reader {
     version: u32,
     openings: mask::Openings,
     zones: Vec<fills::StoredZone>,
-    teardrop_switches: Vec<(PadId, writer::Edit)>,
+    teardrop_switches: Vec<(PadId, Edit)>,
     edges: Vec<drawing::Path>,
     /// The width of the widest of them.
     edge_width: tracelane_board::Nm,

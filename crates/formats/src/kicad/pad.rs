@@ -5,7 +5,7 @@ use tracelane_board::{
     Point, Shape, Tags, Transform,
 };
 
-use super::footprint::field;
+use super::fields::field;
 use super::lexer::{number_in, override_in, placement, point, position, string};
 use super::mask::PadOpening;
 use super::padshape::{anchor, hole_shape, is_drilled_away};

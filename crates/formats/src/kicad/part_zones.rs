@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tracelane_board::{Board, Kind, LayerSet, Obstacle, Shape};
 
-use super::writer::Document;
+use super::Document;
 
 impl Document {
     /// Makes the stored fill of each footprint's zone fixed copper of `board`, for a result that

@@ -7,7 +7,7 @@ use tracelane_board::{Board, LayerSet, NetId, Point};
 
 use super::Reader;
 use super::lexer::quoted;
-use super::writer::{Document, Edit};
+use super::{Document, Edit};
 use crate::sexpr::Node;
 
 const FIRST_WITH_LISTS: u32 = 20221018;

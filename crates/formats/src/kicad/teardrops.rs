@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 
 use tracelane_board::{Anchor, Board, Point, Teardrop};
 
+use super::lexer::pair;
 use super::lexer::quoted;
-use super::writer::{Document, Edit, pair};
+use super::{Document, Edit};
 use crate::sexpr::Node;
 
 const FIRST_WITH_TEARDROPS: u32 = 20211226;

@@ -7,10 +7,10 @@ use serde_json::Value;
 use tracelane_board::{Board, PadId, PartId, Point, Routing};
 use uuid::Uuid;
 
-use super::attachments::id;
+use super::Document;
 use super::copper::Copper;
+use super::fields::id;
 use super::lexer::{self, string};
-use super::writer::Document;
 use crate::Result;
 
 /// The waivers of a project. Kinds go by KiCad's names, such as `hole_clearance`.

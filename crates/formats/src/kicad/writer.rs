@@ -4,45 +4,21 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use tracelane_board::{
-    ArcTrack, Board, LayerId, NetId, PadId, Point, Routing, Tags, Teardrop, Track, Via, to_mm,
+    ArcTrack, Board, LayerId, NetId, Routing, Tags, Teardrop, Track, Via, to_mm,
 };
 use uuid::Uuid;
 
-use super::Files;
-use super::attachments::StoredCopper;
 use super::copper::Copper;
-use super::fills::{Fill, StoredZone};
-use super::lexer::quoted;
+use super::fills::Fill;
+use super::lexer::{pair, quoted};
 use super::teardrops::via_settings;
+use super::{Document, Edit, Files};
 
 /// KiCad 6's first format, which also brought UUIDs.
 const FIRST_WITH_ARCS: u32 = 20200119;
 /// Before this version an item's UUID is called its `tstamp`.
 pub(super) const FIRST_WITH_UUID_KEYWORD: u32 = 20231231;
 const FIRST_WITH_BURIED_KEYWORD: u32 = 20250926;
-
-/// A piece of the text, and what replaces it.
-pub(super) type Edit = (Range<usize>, String);
-
-/// A board's files as they were read, and where the copper stands in them.
-#[derive(Clone, Debug)]
-pub struct Document {
-    pub(super) files: Files,
-    pub(super) version: u32,
-    /// Where the last parenthesis is.
-    pub(super) end: usize,
-    pub(super) copper: StoredCopper,
-    pub(super) zones: Vec<StoredZone>,
-    /// The board's pours from this place on are those of footprints.
-    pub(super) first_part_pour: usize,
-    pub(super) ring_lists: Vec<super::ring_lists::RingList>,
-    /// Whether a rule that is not honoured might shape a fill, so that KiCad must make them.
-    pub(super) leaves_fills_in_doubt: bool,
-    /// For each pad, the edit that makes it ask for teardrops.
-    pub(super) teardrop_switches: Vec<(PadId, Edit)>,
-    pub(super) net_codes: Vec<Option<u32>>,
-    pub(super) expects_partial_vias: bool,
-}
 
 fn copper_of(board: &Board) -> HashSet<Copper> {
     let Routing { tracks, arcs, vias } = &board.existing;
@@ -234,10 +210,6 @@ impl Document {
             None => quoted(&board.nets[net.index()].name),
         })
     }
-}
-
-pub(super) fn pair(point: Point) -> String {
-    format!("{} {}", to_mm(point.x), to_mm(point.y))
 }
 
 fn layer_name(board: &Board, layer: LayerId) -> String {

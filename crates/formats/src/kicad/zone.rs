@@ -10,6 +10,7 @@ use tracelane_board::{
 
 use super::Reader;
 use super::drawing::Path;
+use super::fields::is_teardrop;
 use super::lexer::{number_in, size_in};
 use super::rules::NamedArea;
 use crate::rings::{CURVE_TOLERANCE, area_less, untangled};
@@ -226,10 +227,6 @@ impl Reader {
         }
         Ok(origins)
     }
-}
-
-pub(super) fn is_teardrop(zone: Node) -> bool {
-    zone.all("attr").any(|attr| attr.find("teardrop").is_some())
 }
 
 /// `ring` with its outward corners cut off or rounded, each by at most half a side.

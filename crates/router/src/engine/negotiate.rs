@@ -19,7 +19,8 @@ fn most_shared_lanes(lanes: usize) -> usize {
 
 /// How many times a part of a route meets a rival, among its `conflicts`.
 pub(crate) fn clash_count(conflicts: &[Conflict]) -> usize {
-    let mut meetings: Vec<_> = conflicts.iter().map(|conflict| (conflict.part, conflict.rival)).collect();
+    let mut meetings: Vec<_> =
+        conflicts.iter().map(|conflict| (conflict.part, conflict.rival)).collect();
     meetings.sort_unstable();
     meetings.dedup();
     meetings.len()

@@ -50,7 +50,10 @@ impl<'a, F: Fabric> Engine<'a, F> {
     /// The work done so far, in nodes expanded.
     pub fn work(&self) -> u64 {
         let lock = |worker| Mutex::lock(worker).unwrap_or_else(PoisonError::into_inner);
-        self.workers.iter().map(|worker| lock(worker).wave.expansions()).fold(self.other_work, u64::wrapping_add)
+        self.workers
+            .iter()
+            .map(|worker| lock(worker).wave.expansions())
+            .fold(self.other_work, u64::wrapping_add)
     }
 
     /// Makes `total` the work so far.
@@ -88,7 +91,12 @@ impl<'a, F: Fabric> Engine<'a, F> {
 
     /// The same, with an engine of one thread for each task, on its own copy of the fabric. A task is
     /// left out unless it `is_needed` when its turn comes.
-    pub fn on_copies<I: Sync, T: Send>(&self, batch: &[I], is_needed: impl Fn(&I) -> bool + Sync, task: impl Fn(&mut Self, &I) -> T + Sync) -> Vec<Option<T>>
+    pub fn on_copies<I: Sync, T: Send>(
+        &self,
+        batch: &[I],
+        is_needed: impl Fn(&I) -> bool + Sync,
+        task: impl Fn(&mut Self, &I) -> T + Sync,
+    ) -> Vec<Option<T>>
     where
         F: Clone,
     {

@@ -9,13 +9,11 @@ use super::cost::{CostModel, Directions};
 use super::db::CopperDb;
 use super::grid::{Grid, History, Surcharges, TileCache, VIA_SHEET};
 use super::job::{Job, JobKind, JobList, Sizes};
-use super::negotiate::escalation::Concessions;
-
-use super::negotiate::turn;
-use super::plan::survey::Survey;
-use super::plan::{escapes, shadows, zones};
+use super::plan::survey::{Survey, has_via_sites};
+use super::plan::{shadows, zones};
 use super::route::Route;
 use super::search::CostMap;
+use super::turn::{self, Concessions};
 use super::view::BoardView;
 use crate::engine::{Conflict, Engine, Fabric, JobId, Overlap, Turn, Worker};
 use crate::{Observer, Options, Uncoupled, Widening, tuning};
@@ -102,7 +100,7 @@ impl<'a> Pcb<'a> {
             copper.via_free_pads = super::via_in_pad::small_pads(board);
         }
         copper.has_partial_vias_in_pads = options.via_in_pad;
-        let grids = survey.ball_grids.iter().filter(|grid| escapes::has_via_sites(board, grid));
+        let grids = survey.ball_grids.iter().filter(|grid| has_via_sites(board, grid));
         copper.ball_grids = grids.map(|grid| (grid.bounds(), grid)).collect();
         let zones = Arc::new(zones::draw(board, options, survey, &grid));
         let jobs = JobList { board, options, survey, copper: &copper }.jobs(grid.pitch, narrow);
@@ -355,7 +353,9 @@ impl Fabric for Pcb<'_> {
     fn conflicts(&self, job: JobId) -> Vec<Conflict> {
         let mut conflicts = self.copper.conflicts(job);
         if let Some(Focus { area, excused }) = &self.focus {
-            conflicts.retain(|conflict| area.contains(conflict.place) || !excused.contains(&(job, conflict.rival)));
+            conflicts.retain(|conflict| {
+                area.contains(conflict.place) || !excused.contains(&(job, conflict.rival))
+            });
         }
         conflicts
     }

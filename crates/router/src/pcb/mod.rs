@@ -11,6 +11,7 @@ mod job;
 mod negotiate;
 mod optimize;
 mod pair;
+mod pair_link;
 mod piece;
 mod plan;
 mod pours;
@@ -18,6 +19,7 @@ mod route;
 mod search;
 mod shove;
 mod tune;
+mod turn;
 mod via_in_pad;
 mod view;
 

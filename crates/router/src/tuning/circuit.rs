@@ -147,6 +147,10 @@ pub(crate) const BYPASS: Bypass = Bypass {
 
 /// So many outer rings of a ball grid leave on the surface.
 pub(crate) const SURFACE_RINGS: i32 = 2;
+/// Each further layer takes so many.
+pub(crate) const RINGS_PER_LAYER: i32 = 2;
+/// Fewer nets than this get no layer of their own.
+pub(crate) const SHORTEST_RIBBON: usize = 3;
 /// A blind, buried or micro via costs money, and so this many times a through via.
 pub(crate) const PARTIAL_VIA_FACTOR: f64 = 1.2;
 /// For a track that is not beside another of its bundle. Designers spend about a tenth of the length on order.
@@ -165,9 +169,11 @@ pub(crate) struct Ribbon {
     pub spare: f64,
     /// The most ways into a lane that are tested exactly.
     pub tries: usize,
+    /// A track turns towards a lane at most this many corners before it comes abreast.
+    pub corners_back: usize,
 }
 pub(crate) const RIBBON: Ribbon =
-    Ribbon { reach: 3 * MM, roomy_pitch: 1.35, spare: 30.0, tries: 4 };
+    Ribbon { reach: 3 * MM, roomy_pitch: 1.35, spare: 30.0, tries: 4, corners_back: 2 };
 /// The most rows of vias on each side of a row of pads.
 pub(crate) const VIA_ROWS: Nm = 2;
 /// A pad this near another of its net is joined to it on the surface, and needs no escape for that.

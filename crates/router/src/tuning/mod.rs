@@ -184,7 +184,13 @@ pub(crate) struct HotSpotTerms {
     /// Expansions that one variant may take.
     pub budget: u64,
 }
-pub(crate) const HOT_SPOT: HotSpotTerms = HotSpotTerms { margin: 12, plain_tries: 1, last_tries: 10, tightening_interval: 3, budget: 4_000_000 };
+pub(crate) const HOT_SPOT: HotSpotTerms = HotSpotTerms {
+    margin: 12,
+    plain_tries: 1,
+    last_tries: 10,
+    tightening_interval: 3,
+    budget: 4_000_000,
+};
 /// Negotiation has stalled if the clashes have not fallen to this share...
 pub(crate) const PROGRESS: f64 = 0.8;
 /// ...in this many rounds...

@@ -6,7 +6,7 @@ use std::ops::Range;
 use tracelane_board::{Board, Tags};
 
 use super::case::{self, Types};
-use crate::kicad::attachments::id;
+use crate::kicad::fields::id;
 use crate::kicad::lexer::string;
 use crate::sexpr::Node;
 

@@ -219,7 +219,12 @@ impl<'a> CopperDb<'a> {
 
     /// The same pieces for the jobs that are `wanted`, each once and in order of job.
     #[inline]
-    pub fn pieces_over(&self, aperture: &Aperture, area: Rect, wanted: impl Fn(JobId) -> bool) -> Vec<&Routed> {
+    pub fn pieces_over(
+        &self,
+        aperture: &Aperture,
+        area: Rect,
+        wanted: impl Fn(JobId) -> bool,
+    ) -> Vec<&Routed> {
         self.routed.of_jobs_over(aperture, area, wanted)
     }
 
@@ -386,9 +391,11 @@ impl<'a> CopperDb<'a> {
     #[inline]
     pub fn too_near(&self, a: &Piece, b: &Piece) -> bool {
         let furthest = self.largest_gap + Nm::from(a.aperture.radius + b.aperture.radius);
-        a.span().grown(furthest).intersects(b.span()) && self.spacing_between(&a.aperture, &b.aperture).is_some_and(|spacing| {
-            a.span().grown(spacing).intersects(b.span()) && a.distance(b) < spacing as f64 - SLACK
-        })
+        a.span().grown(furthest).intersects(b.span())
+            && self.spacing_between(&a.aperture, &b.aperture).is_some_and(|spacing| {
+                a.span().grown(spacing).intersects(b.span())
+                    && a.distance(b) < spacing as f64 - SLACK
+            })
     }
 
     /// Whether `piece` is allowed where it is, as far as fixed things go.

@@ -123,7 +123,8 @@ impl RoutedIndex {
         });
         self.slots[slot as usize] = routed;
         let bounds = CoarseRect::around(piece.span().grown(self.halo(&piece.aperture)));
-        self.sheets[sheet].insert(bins, Entry { bounds, slot, job: routed.job, stamp: stamp(&piece) });
+        self.sheets[sheet]
+            .insert(bins, Entry { bounds, slot, job: routed.job, stamp: stamp(&piece) });
         self.next_id = self.next_id.wrapping_add(1);
         routed
     }
@@ -150,7 +151,12 @@ impl RoutedIndex {
 
     /// [`Self::over`], for the jobs that are `wanted`.
     #[inline]
-    pub fn of_jobs_over(&self, aperture: &Aperture, area: Rect, wanted: impl Fn(JobId) -> bool) -> Vec<&Routed> {
+    pub fn of_jobs_over(
+        &self,
+        aperture: &Aperture,
+        area: Rect,
+        wanted: impl Fn(JobId) -> bool,
+    ) -> Vec<&Routed> {
         let mut found = Vec::new();
         self.for_entries(aperture, area, |entry| {
             if wanted(entry.job as JobId) {
@@ -167,7 +173,9 @@ impl RoutedIndex {
     fn for_entries(&self, aperture: &Aperture, area: Rect, mut visit: impl FnMut(&Entry)) {
         let zone = area.grown(self.reach(aperture));
         let coarse = CoarseRect::around(zone);
-        for sheet in aperture.layers.iter().map(|layer| layer.index()).chain([self.sheets.len() - 1]) {
+        for sheet in
+            aperture.layers.iter().map(|layer| layer.index()).chain([self.sheets.len() - 1])
+        {
             self.sheets[sheet].over(zone).for_each(|entry| {
                 if entry.bounds.intersects(coarse) {
                     visit(entry);

@@ -25,6 +25,13 @@ pub(crate) struct TileKey {
     pub lines_of: Option<JobId>,
 }
 
+impl TileKey {
+    /// The key of the tile that all nets of these sizes share.
+    fn shared(self) -> Self {
+        Self { aperture: Aperture { net: None, ..self.aperture }, lines_of: None, ..self }
+    }
+}
+
 /// Several, so that threads rarely wait for one another.
 const SHARDS: usize = 64;
 
@@ -52,7 +59,7 @@ impl TileCache {
     }
 
     /// Nets share the tile in which every pad is a wall, and redraw only what lies near their own.
-    /// With the tile comes the key that it is filed under.
+    /// Returns the shared tile, and the net's own if there is one.
     pub(crate) fn tile(
         &self,
         copper: &CopperDb,
@@ -60,9 +67,8 @@ impl TileCache {
         at: TileAt,
         key: TileKey,
         escape_lines: &[EscapeLine],
-    ) -> (Arc<Tile>, TileKey) {
-        let shared_key =
-            TileKey { aperture: Aperture { net: None, ..key.aperture }, lines_of: None, ..key };
+    ) -> (Arc<Tile>, Option<Arc<Tile>>) {
+        let shared_key = key.shared();
         let rimmed = grid.extent(at).grown(grid.pitch);
         let open = &self.open[usize::from(grid.level)];
         let shared = self.cached(at, shared_key, || {
@@ -74,7 +80,7 @@ impl TileCache {
             }
         });
         if key.aperture.net.is_none() {
-            return (shared, shared_key);
+            return (shared, None);
         }
         let own = copper
             .fixed_over(grid.filed_extent(at))
@@ -100,28 +106,33 @@ impl TileCache {
             lines_of: key.lines_of.filter(|_| escape_lines.clone().next().is_some()),
             ..key
         };
-        match zones.chain(escape_lines.clone().filter_map(zone)).reduce(Rect::union) {
-            Some(area) => (self.cached(at, key, || {
-                redrawn(
-                    &shared,
-                    &TileInput {
-                        escape_lines: escape_lines.copied().collect(),
-                        ..survey(copper, grid, at, key, area)
-                    },
-                    area,
-                )
-            }), key),
-            None => (shared, shared_key),
-        }
+        let area = zones.chain(escape_lines.clone().filter_map(zone)).reduce(Rect::union);
+        let own = area.map(|area| {
+            self.cached(at, key, || {
+                let input = TileInput {
+                    escape_lines: escape_lines.copied().collect(),
+                    ..survey(copper, grid, at, key, area)
+                };
+                redrawn(&shared, &input, area)
+            })
+        });
+        (shared, own)
     }
 
-    /// Lends the footprints that were last drawn on a tile, at one `width`. Any of them may be out of date.
-    pub fn with_footprints(&self, at: TileAt, key: TileKey, width: usize, update: impl FnOnce(&mut Vec<Footprint>)) {
-        let mut shard = self.footprints[shard_of(at)].lock().unwrap_or_else(PoisonError::into_inner);
+    /// Lends the footprints that were last drawn on a shared tile, at one `width`. Any of them may be out of date.
+    pub fn with_footprints(
+        &self,
+        at: TileAt,
+        key: TileKey,
+        width: usize,
+        update: impl FnOnce(&mut Vec<Footprint>),
+    ) {
+        let mut shard =
+            self.footprints[shard_of(at)].lock().unwrap_or_else(PoisonError::into_inner);
         if shard.len() >= MOST_OCCUPIED_TILES / SHARDS {
             shard.clear();
         }
-        update(shard.entry((at, key, width)).or_default());
+        update(shard.entry((at, key.shared(), width)).or_default());
     }
 
     fn cached(&self, at: TileAt, key: TileKey, draw: impl FnOnce() -> Arc<Tile>) -> Arc<Tile> {

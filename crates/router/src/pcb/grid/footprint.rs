@@ -21,6 +21,7 @@ const CROSSING_BAND: f32 = 0.75;
 const LANES: usize = 4;
 
 /// A piece of another net, measured from the tile's corner.
+#[derive(Clone, Copy)]
 struct Stroke {
     ends: [[f32; 2]; 2],
     /// How far centre lines must stay from it.
@@ -72,8 +73,7 @@ impl Stroke {
                     let depth = 1.0
                         - squared_distance([x[lane] - a[0], y[lane] - a[1]], along, scale)
                             * per_squared_reach;
-                    let overlap =
-                        if depth > 0.0 { penalty.least + depth } else { 0.0 };
+                    let overlap = if depth > 0.0 { penalty.least + depth } else { 0.0 };
                     let own = overlap + if depth > on_line { penalty.crossing } else { 0.0 };
                     known[lane] = if own > known[lane] { own } else { known[lane] };
                 }
@@ -83,7 +83,6 @@ impl Stroke {
         rows
     }
 }
-
 
 /// What it costs to overlap a stroke, as factors on the price and the length of a step.
 #[derive(Clone, Copy)]
@@ -110,6 +109,8 @@ pub(crate) struct Footprint {
     /// The sum of the stamps of the pieces that it was drawn from.
     pub stamp: u64,
     strokes: Box<[Stroke]>,
+    /// What the slightest overlap with it pays.
+    least: f32,
     /// Each node that is too near, with its penalty.
     covered: Box<[(u16, u16)]>,
     /// Each step that clips a corner although its ends are clear: a node and a direction.
@@ -118,18 +119,59 @@ pub(crate) struct Footprint {
 
 impl Footprint {
     /// `pieces` are one job's. The slightest overlap with them pays `least`.
-    pub fn draw(copper: &CopperDb, canvas: Canvas, (job, stamp): (JobId, u64), pieces: &[&Routed], least: f32) -> Self {
+    pub fn draw(
+        copper: &CopperDb,
+        canvas: Canvas,
+        (job, stamp): (JobId, u64),
+        pieces: &[&Routed],
+        least: f32,
+    ) -> Self {
+        let strokes = pieces.iter().filter_map(|routed| stroke(copper, canvas, routed)).collect();
+        Self::of_strokes(canvas, (job, stamp), strokes, least)
+    }
+
+    /// The same copper on a `canvas` whose nodes differ within the `moved` box, if that could change anything.
+    pub fn redrawn(&self, canvas: Canvas, moved: [[f32; 2]; 2]) -> Option<Self> {
+        let margin = canvas.grid.pitch as f32;
+        let is_near = |Stroke { ends: [a, b], reach }: &Stroke| {
+            (0..2).all(|axis| {
+                a[axis].min(b[axis]) - reach - margin < moved[1][axis]
+                    && a[axis].max(b[axis]) + reach + margin > moved[0][axis]
+            })
+        };
+        self.strokes.iter().any(is_near).then(|| {
+            Self::of_strokes(canvas, (self.job, self.stamp), self.strokes.clone(), self.least)
+        })
+    }
+
+    fn of_strokes(
+        canvas: Canvas,
+        (job, stamp): (JobId, u64),
+        strokes: Box<[Stroke]>,
+        least: f32,
+    ) -> Self {
         let Canvas { grid, spots, aperture, .. } = canvas;
-        let strokes: Box<[Stroke]> = pieces.iter().filter_map(|routed| stroke(copper, canvas, routed)).collect();
         if strokes.is_empty() {
-            return Self { job, stamp, strokes, covered: Box::default(), grazes: Box::default() };
+            return Self {
+                job,
+                stamp,
+                strokes,
+                least,
+                covered: Box::default(),
+                grazes: Box::default(),
+            };
         }
         let pitch = grid.pitch as f32;
         let crossing = CROSSING_LENGTH * grid.at_level(HOME_LEVEL).pitch as f32 / pitch;
         let (mut penalties, mut first, mut end) = ([0.0; RIMMED_AREA], RIMMED_SIDE, 0);
         for stroke in &strokes {
             let is_crossable = !aperture.is_via() && !stroke.is_via();
-            let rows = stroke.cover(&mut penalties, spots, pitch, Penalty { least, crossing: if is_crossable { crossing } else { 0.0 } });
+            let rows = stroke.cover(
+                &mut penalties,
+                spots,
+                pitch,
+                Penalty { least, crossing: if is_crossable { crossing } else { 0.0 } },
+            );
             (first, end) = (first.min(rows.start), end.max(rows.end));
         }
         let (mut covered, mut count) = ([(0, 0); RIMMED_AREA], 0);
@@ -140,13 +182,14 @@ impl Footprint {
         let mut grazes = Vec::new();
         let mut last: Option<&Stroke> = None;
         for stroke in strokes.iter().filter(|_| !aperture.is_via()) {
-            let continues = last.is_some_and(|last| (last.ends[1], last.reach) == (stroke.ends[0], stroke.reach));
+            let continues = last
+                .is_some_and(|last| (last.ends[1], last.reach) == (stroke.ends[0], stroke.reach));
             for &end in &stroke.ends[usize::from(continues || stroke.is_via())..] {
                 graze(&mut grazes, &penalties, spots, pitch, end, stroke.reach);
             }
             last = Some(stroke);
         }
-        Self { job, stamp, strokes, covered: covered[..count].into(), grazes: grazes.into() }
+        Self { job, stamp, strokes, least, covered: covered[..count].into(), grazes: grazes.into() }
     }
 
     pub fn stroke_count(&self) -> usize {
@@ -179,7 +222,8 @@ impl Footprint {
     /// Raises above zero each node of `beside` on which a track would run beside one of its own.
     pub fn add_band(&self, beside: &mut [f32; RIMMED_AREA], Canvas { grid, spots, .. }: Canvas) {
         for track in self.strokes.iter().filter(|stroke| !stroke.is_via()) {
-            let band = Stroke { reach: track.reach + BUNDLE_BAND * grid.natural_pitch as f32, ..*track };
+            let band =
+                Stroke { reach: track.reach + BUNDLE_BAND * grid.natural_pitch as f32, ..*track };
             band.cover(beside, spots, grid.pitch as f32, Penalty { least: 1.0, crossing: 0.0 });
         }
     }
@@ -189,15 +233,26 @@ impl Footprint {
 #[inline]
 fn stroke(copper: &CopperDb, canvas: Canvas, Routed { piece, .. }: &Routed) -> Option<Stroke> {
     let Canvas { grid, extent, aperture, .. } = canvas;
-    let spacing: Nm = copper.spacing_between(&aperture.within(piece.aperture.place), &piece.aperture)?;
+    let spacing: Nm =
+        copper.spacing_between(&aperture.within(piece.aperture.place), &piece.aperture)?;
     let local = |point: Point| [(point.x - extent.min.x) as f32, (point.y - extent.min.y) as f32];
     let matters = extent.grown(spacing + 2 * grid.pitch).intersects(piece.span());
-    matters.then(|| Stroke { ends: [local(piece.from), local(piece.to)], reach: spacing as f32 - PRECISION })
+    matters.then(|| Stroke {
+        ends: [local(piece.from), local(piece.to)],
+        reach: spacing as f32 - PRECISION,
+    })
 }
 
 /// Two segments that do not cross are nearest at an end of one. `cover` has dealt with the ends of
 /// steps, and this deals with an `end` of the other.
-fn graze(grazes: &mut Vec<(u16, u8)>, penalties: &[f32; RIMMED_AREA], spots: &Spots, pitch: f32, end: [f32; 2], reach: f32) {
+fn graze(
+    grazes: &mut Vec<(u16, u8)>,
+    penalties: &[f32; RIMMED_AREA],
+    spots: &Spots,
+    pitch: f32,
+    end: [f32; 2],
+    reach: f32,
+) {
     let half_step = pitch * (std::f32::consts::FRAC_1_SQRT_2 + TRACK_NUDGE as f32 / 2.0);
     let ring = reach * reach + half_step * half_step;
     let bound = ring.sqrt() + pitch * TRACK_NUDGE as f32;
@@ -214,7 +269,8 @@ fn graze(grazes: &mut Vec<(u16, u8)>, penalties: &[f32; RIMMED_AREA], spots: &Sp
                 let squared = along[0] * along[0] + along[1] * along[1];
                 let ahead = to_end[0] * along[0] + to_end[1] * along[1];
                 let aside = to_end[0] * along[1] - to_end[1] * along[0];
-                let clips = (ahead > 0.0) & (ahead < squared) & (aside * aside < reach * reach * squared);
+                let clips =
+                    (ahead > 0.0) & (ahead < squared) & (aside * aside < reach * reach * squared);
                 if clips & (penalties[next] == 0.0) {
                     grazes.push((index as u16, direction as u8));
                 }

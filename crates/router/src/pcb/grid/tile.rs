@@ -68,6 +68,22 @@ pub(crate) struct Spots {
 }
 
 impl Spots {
+    /// The least and the greatest corner of the box round the nodes that lie elsewhere in `other`.
+    pub fn moved_from(&self, other: &Self) -> Option<[[f32; 2]; 2]> {
+        let mut moved = [[f32::MAX; 2], [f32::MIN; 2]];
+        for index in (0..RIMMED_AREA)
+            .filter(|&index| (self.x[index] != other.x[index]) | (self.y[index] != other.y[index]))
+        {
+            for (axis, (own, other)) in
+                [(&self.x, &other.x), (&self.y, &other.y)].into_iter().enumerate()
+            {
+                moved[0][axis] = moved[0][axis].min(own[index].min(other[index]));
+                moved[1][axis] = moved[1][axis].max(own[index].max(other[index]));
+            }
+        }
+        (moved[0][0] <= moved[1][0]).then_some(moved)
+    }
+
     #[inline]
     pub fn offset(&self, index: usize) -> Point {
         Point::new(self.x[index] as Nm, self.y[index] as Nm)

@@ -15,12 +15,12 @@ use tracelane_fill::Island;
 use super::drops::Drops;
 use super::scope::in_scope;
 use super::site::merged;
-use super::{Face, Job, JobKind, Site, Sizes, Terminal, drops, group_with, slices};
+use super::{Face, Job, JobKind, Site, Sizes, Terminal, drops, slices};
 use crate::engine::JobId;
 use crate::pcb::db::CopperDb;
-use crate::pcb::pair::PairLink;
+use crate::pcb::pair_link::PairLink;
 use crate::pcb::piece::Owner;
-use crate::pcb::plan::survey::Survey;
+use crate::pcb::plan::survey::{Survey, group_with};
 use crate::tuning::{
     COUNTED_VIA_FACTOR, MATCHED_VIA_SHARE, OFF_COURSE_SURCHARGE, OFF_POUR_SURCHARGE,
     SLICE_TERMINALS, SLICED_TERMINALS, STITCH_SHARE,
@@ -52,9 +52,17 @@ impl JobList<'_> {
             weight: 1,
             is_poured: is_poured(board, net),
             is_paired: survey.pairs.iter().any(|pair| pair.contains(&net)),
-            via_share: via_share(board, survey.circuit.role(net), net),
+            via_share: via_share(board, survey.circuit.role(net), net)
+                * if is_poured(board, net) {
+                    1.0
+                } else if survey.home_layers[net.index()].is_some() {
+                    crate::knob!("BV", 1)
+                } else {
+                    crate::knob!("SV", 1)
+                },
             priority: survey.circuit.priority(net),
             bundle: bundles.get(&net).copied(),
+            home_layer: survey.home_layers[net.index()],
             own_planes: if survey.circuit.is_supply(net) {
                 survey.planes.own(board, net)
             } else {

@@ -16,17 +16,17 @@ use std::sync::Arc;
 pub(crate) use list::JobList;
 use rustc_hash::FxHashMap;
 pub(crate) use scope::fenced;
-pub(crate) use site::{Face, Site, Terminal, group_with, is_large};
+pub(crate) use site::{Face, Site, Terminal, is_large};
 pub(crate) use sizes::{Reservation, Sizes};
 use tracelane_board::geometry::Sets;
-use tracelane_board::{Board, LayerSet, NetId, PadId, Rect, Shape};
+use tracelane_board::{Board, LayerId, LayerSet, NetId, PadId, Rect, Shape};
 use tracelane_check::{Group, Thing};
 use tracelane_circuit::Priority;
 use tracelane_fill::Island;
 
 use super::db::CopperDb;
 use super::grid::{EscapeLine, Payer, Sheet, is_via_sheet};
-use super::pair::PairLink;
+use super::pair_link::PairLink;
 use super::piece::Owner;
 use super::route::{End, Route, Wire};
 use crate::engine::JobId;
@@ -73,6 +73,8 @@ pub(crate) struct Job {
     pub priority: Priority,
     /// Jobs with the same number here should run side by side.
     pub bundle: Option<usize>,
+    /// The layer that its ribbon, or its ring of balls, runs on.
+    pub home_layer: Option<LayerId>,
     /// The planes that it may always run on.
     pub own_planes: LayerSet,
     /// What its tracks pay away from the way that is meant for them: a drawn line, a routed half or its own pour.
@@ -117,7 +119,11 @@ impl Job {
     /// What surcharges go by, on `sheet`.
     #[inline]
     pub fn payer(&self, sheet: Sheet) -> Payer {
-        let base = if is_via_sheet(sheet) { 0.0 } else { self.off_course };
+        let base = match self.home_layer {
+            _ if is_via_sheet(sheet) => 0.0,
+            Some(home) if home.0 != sheet => self.off_course + crate::knob!("OH", 0.4) as f32,
+            _ => self.off_course,
+        };
         Payer { net: self.owner.net, is_paired: self.is_paired, base }
     }
 

@@ -157,11 +157,6 @@ pub(super) fn sites(
     sites
 }
 
-/// The place in `groups` of the one that holds `pad`.
-pub(crate) fn group_with(groups: &[Group], pad: PadId) -> Option<usize> {
-    groups.iter().position(|group| group.pads.contains(&pad))
-}
-
 /// `groups`, with each two of `joins` made one.
 pub(super) fn merged(groups: &[Group], joins: impl IntoIterator<Item = [usize; 2]>) -> Vec<Group> {
     let mut sets = tracelane_board::geometry::Sets::new(groups.len());

@@ -100,7 +100,7 @@ impl Sizes {
         loaded_length: Option<f64>,
     ) {
         let class = board.class_of(net);
-        let wanted = options.wanted_widths.iter().find(|entry| entry.0 == net).map(|entry| entry.1);
+        let wanted = options.wanted_width(net);
         let [twig, trunk] =
             match (options.widening, loaded_length.filter(|_| !class.width_is_exact)) {
                 (Widening::Off, _) | (_, None) => [0; 2],

@@ -71,11 +71,7 @@ pub(crate) fn clear_planes(engine: &mut PcbEngine) {
     }
     let (planes, conceded) = (&engine.fabric.survey().planes, engine.fabric.concessions().planes);
     let last_work = engine.work() + PLANE_CLEARING_BUDGET;
-    for &plane in planes
-        .expendable
-        .iter()
-        .rev()
-        .filter(|&&plane| planes.reference.contains(plane))
+    for &plane in planes.expendable.iter().rev().filter(|&&plane| planes.reference.contains(plane))
     {
         let cuts = |view: &BoardView, job: JobId| {
             !view.jobs[job].own_planes.contains(plane) && cut_length(view.route(job), plane) > 0.0
@@ -104,13 +100,18 @@ fn reroute_by_displacing(
 ) {
     for price in DISPLACING_PRICES {
         let view = engine.fabric.view();
-        let mut jobs: Vec<JobId> = (0..view.jobs.len()).filter(|&job| is_chosen(&view, job)).collect();
-        jobs.sort_by_cached_key(|&job| -weighted_cost(&view, job, view.route(job)) as i64 / view.jobs[job].weight as i64);
+        let mut jobs: Vec<JobId> =
+            (0..view.jobs.len()).filter(|&job| is_chosen(&view, job)).collect();
+        jobs.sort_by_cached_key(|&job| {
+            -weighted_cost(&view, job, view.route(job)) as i64 / view.jobs[job].weight as i64
+        });
         for batch in jobs.chunks(DISPLACING_BATCH) {
             if engine.work() > last_work || engine.observer.should_stop() {
                 return;
             }
-            let shortcuts = engine.in_parallel(batch, |pcb, worker, &job| Shortcut::new(&pcb.view(), job, pcb.ideal_route(worker, job, price)));
+            let shortcuts = engine.in_parallel(batch, |pcb, worker, &job| {
+                Shortcut::new(&pcb.view(), job, pcb.ideal_route(worker, job, price))
+            });
             window::solve_all(engine, &Vec::from_iter(shortcuts.into_iter().flatten()), last_work);
         }
     }
@@ -129,7 +130,11 @@ impl Shortcut {
     fn new(view: &BoardView, job: JobId, route: Route) -> Option<Self> {
         let is_whole = view.jobs[job].open_count(&route) <= view.open_count(job);
         (is_whole && gain(view, job, view.route(job), &route) > view.costs.pair_via()).then(|| {
-            let rivals = view.copper.conflicts_of(job, &route).into_iter().filter_map(|conflict| conflict.rival);
+            let rivals = view
+                .copper
+                .conflicts_of(job, &route)
+                .into_iter()
+                .filter_map(|conflict| conflict.rival);
             Self { job, jobs: rivals.chain([job]).collect(), route }
         })
     }
@@ -141,10 +146,19 @@ impl Window for Shortcut {
     }
 
     fn solve(&self, copy: &mut PcbEngine, _: usize) -> bool {
-        let changed = displace(copy, (self.job, self.route.clone()), crate::knob!("PB", 250_000) as u64, |copy, replaced| {
-            let view = copy.fabric.view();
-            replaced.iter().map(|&(job, before)| gain(&view, job, before, view.route(job))).sum::<f64>() > 0.0
-        });
+        let changed = displace(
+            copy,
+            (self.job, self.route.clone()),
+            crate::knob!("PB", 250_000) as u64,
+            |copy, replaced| {
+                let view = copy.fabric.view();
+                replaced
+                    .iter()
+                    .map(|&(job, before)| gain(&view, job, before, view.route(job)))
+                    .sum::<f64>()
+                    > 0.0
+            },
+        );
         tracing::debug!("SHORTCUT {} {}", !changed.is_empty(), copy.work() / 1000);
         !changed.is_empty()
     }

@@ -9,7 +9,7 @@ use super::escalation::{self, Concession, VARIANTS, Variant};
 use super::pair_conflicts::PairConflicts;
 use super::window::{self, Window};
 use crate::Uncoupled;
-use crate::engine::{Conflict, Fabric, JobId, Negotiation, PriceSchedule, clash_count};
+use crate::engine::{Conflict, JobId, Negotiation, PriceSchedule, clash_count};
 use crate::pcb::cost::Directions;
 use crate::pcb::fabric::{Focus, PcbEngine};
 use crate::pcb::grid::History;
@@ -33,16 +33,26 @@ struct HotSpot {
 /// Returns the jobs that are still in conflict.
 pub(super) fn settle(engine: &mut PcbEngine, last_work: u64) -> Vec<JobId> {
     let view = engine.fabric.view();
-    let most_failures = HOT_SPOT.plain_tries + escalation::concessions(&view, engine.fabric.concessions()).len() as u32 + HOT_SPOT.last_tries;
+    let most_failures = HOT_SPOT.plain_tries
+        + escalation::concessions(&view, engine.fabric.concessions()).len() as u32
+        + HOT_SPOT.last_tries;
     let mut known: Vec<HotSpot> = Vec::new();
     loop {
-        let (mut spots, spent): (Vec<_>, Vec<_>) = find(&engine.fabric.view(), &known).into_iter().partition(|spot| spot.failures < most_failures);
+        let (mut spots, spent): (Vec<_>, Vec<_>) = find(&engine.fabric.view(), &known)
+            .into_iter()
+            .partition(|spot| spot.failures < most_failures);
         if spots.is_empty() || engine.work() > last_work || engine.observer.should_stop() {
-            let mut jobs: Vec<JobId> = conflicts(&engine.fabric.view()).map(|(job, _)| job).collect();
+            let mut jobs: Vec<JobId> =
+                conflicts(&engine.fabric.view()).map(|(job, _)| job).collect();
             jobs.dedup();
             return jobs;
         }
-        tracing::debug!("{} clashes, hot spots that have failed {:?} times, work {}k", clashes(&engine.fabric.view()), Vec::from_iter(spots.iter().map(|spot| spot.failures)), engine.work() / 1000);
+        tracing::debug!(
+            "{} clashes, hot spots that have failed {:?} times, work {}k",
+            clashes(&engine.fabric.view()),
+            Vec::from_iter(spots.iter().map(|spot| spot.failures)),
+            engine.work() / 1000
+        );
         let changed = window::solve_all(engine, &spots, last_work);
         for (spot, _) in spots.iter_mut().zip(changed).filter(|(_, changed)| changed.is_none()) {
             spot.failures += 1;
@@ -53,7 +63,8 @@ pub(super) fn settle(engine: &mut PcbEngine, last_work: u64) -> Vec<JobId> {
 }
 
 fn conflicts<'a>(view: &'a BoardView) -> impl Iterator<Item = (JobId, Conflict)> + 'a {
-    (0..view.jobs.len()).flat_map(|job| view.copper.conflicts(job).into_iter().map(move |conflict| (job, conflict)))
+    (0..view.jobs.len())
+        .flat_map(|job| view.copper.conflicts(job).into_iter().map(move |conflict| (job, conflict)))
 }
 
 fn clashes(view: &BoardView) -> usize {
@@ -63,21 +74,34 @@ fn clashes(view: &BoardView) -> usize {
 /// The board's conflicts, by place. A place keeps the failures that it is `known` to have had.
 fn find(view: &BoardView, known: &[HotSpot]) -> Vec<HotSpot> {
     let margin = HOT_SPOT.margin * view.grid.natural_pitch;
-    let zones: Vec<(JobId, Rect)> = conflicts(view).map(|(job, conflict)| (job, Rect::at(conflict.place).grown(margin))).collect();
+    let zones: Vec<(JobId, Rect)> = conflicts(view)
+        .map(|(job, conflict)| (job, Rect::at(conflict.place).grown(margin)))
+        .collect();
     let mut sets = Sets::new(zones.len());
     tracelane_check::meeting_pairs(&Vec::from_iter(zones.iter().map(|zone| zone.1)), |a, b| {
         sets.join(a, b);
     });
-    let mut members: Vec<(usize, JobId, Rect)> = zones.iter().enumerate().map(|(index, &(job, zone))| (sets.find(index), job, zone)).collect();
+    let mut members: Vec<(usize, JobId, Rect)> = zones
+        .iter()
+        .enumerate()
+        .map(|(index, &(job, zone))| (sets.find(index), job, zone))
+        .collect();
     members.sort_unstable();
     let spot = |members: &[(usize, JobId, Rect)]| {
         let area = members.iter().fold(members[0].2, |area, member| area.union(member.2));
         let mut jobs: Vec<JobId> = members.iter().map(|member| member.1).collect();
         jobs.dedup();
-        let earlier = known.iter().filter(|other| other.area.intersects(area) || other.jobs == jobs);
+        let earlier =
+            known.iter().filter(|other| other.area.intersects(area) || other.jobs == jobs);
         let earlier = earlier.max_by_key(|other| other.failures);
         let history = earlier.and_then(|other| other.next_history.get().cloned());
-        HotSpot { area, failures: earlier.map_or(0, |other| other.failures), history, next_history: OnceLock::new(), jobs }
+        HotSpot {
+            area,
+            failures: earlier.map_or(0, |other| other.failures),
+            history,
+            next_history: OnceLock::new(),
+            jobs,
+        }
     };
     members.chunk_by(|a, b| a.0 == b.0).map(spot).collect()
 }
@@ -87,7 +111,10 @@ impl HotSpot {
     fn prepare_next_try(&self, engine: &mut PcbEngine) {
         if self.failures % HOT_SPOT.tightening_interval == 1 {
             let view = engine.fabric.view();
-            let (directions, near) = (view.costs.directions, view.copper.jobs_over(self.area.grown(HOT_SPOT.margin * view.grid.natural_pitch)));
+            let (directions, near) = (
+                view.costs.directions,
+                view.copper.jobs_over(self.area.grown(HOT_SPOT.margin * view.grid.natural_pitch)),
+            );
             engine.fabric.set_directions(Directions::Free);
             optimize::polish(engine, &near);
             optimize::tidy(engine, &near);
@@ -98,13 +125,17 @@ impl HotSpot {
     /// Makes the concessions that are due. Returns the jobs that they leave with work to do.
     fn concede(&self, copy: &mut PcbEngine) -> Vec<JobId> {
         let terms = copy.fabric.concessions_mut();
-        (terms.congested, terms.equal_priorities, terms.endgame_rounds) = (true, true, u32::MAX / 2);
+        (terms.congested, terms.equal_priorities, terms.endgame_rounds) =
+            (true, true, u32::MAX / 2);
         let due = escalation::concessions(&copy.fabric.view(), copy.fabric.concessions());
         let mut jobs = Vec::new();
-        for concession in due.into_iter().take((self.failures + 1).saturating_sub(HOT_SPOT.plain_tries) as usize) {
+        for concession in
+            due.into_iter().take((self.failures + 1).saturating_sub(HOT_SPOT.plain_tries) as usize)
+        {
             copy.fabric.concessions_mut().make(concession);
             if concession == Concession::PartedPairs {
-                let pair = self.jobs.iter().copied().find(|&job| copy.fabric.view().jobs[job].is_pair());
+                let pair =
+                    self.jobs.iter().copied().find(|&job| copy.fabric.view().jobs[job].is_pair());
                 jobs = copy.uncouple(pair.as_slice(), Uncoupled::Congestion);
             }
         }
@@ -124,10 +155,18 @@ impl Window for HotSpot {
     fn solve(&self, copy: &mut PcbEngine, variant: usize) -> bool {
         let (view, Variant { cleared, rip_ups, price }) = (copy.fabric.view(), VARIANTS[variant]);
         let (clashes_before, open_before) = (clashes(&view), view.shortfall());
-        let (inside, outside): (Vec<_>, Vec<_>) = conflicts(&view).partition(|(_, conflict)| self.area.contains(conflict.place));
+        let (inside, outside): (Vec<_>, Vec<_>) =
+            conflicts(&view).partition(|(_, conflict)| self.area.contains(conflict.place));
         let radius = cleared * view.grid.natural_pitch * Nm::from(2 + self.failures % 5) / 2;
         let usual = escalation::price_schedule(view.options.effort, view.costs.directions, 0);
-        let schedule = PriceSchedule { first_price: price, patience: crate::knob!("HP", 12) as u32 + crate::knob!("HG", 3) as u32 * self.failures, budget: (HOT_SPOT.budget as f64 * crate::knob!("HB", 1)) as u64, ..usual };
+        let schedule = PriceSchedule {
+            first_price: price,
+            patience: crate::knob!("HP", 12) as u32 + crate::knob!("HG", 3) as u32 * self.failures,
+            budget: (1e6
+                * (crate::knob!("HB", 0.8) + crate::knob!("HBG", 0.3) * f64::from(self.failures)))
+                as u64,
+            ..usual
+        };
 
         let excused = outside.iter().map(|(job, conflict)| (*job, conflict.rival)).collect();
         copy.fabric.focus = Some(Focus { area: self.area, excused });
@@ -136,14 +175,20 @@ impl Window for HotSpot {
             copy.fabric.history_mut().fade();
         }
         let mut jobs = self.concede(copy);
-        jobs.extend(clear(copy, &Vec::from_iter(inside.iter().map(|(_, conflict)| conflict.place)), radius));
+        jobs.extend(clear(
+            copy,
+            &Vec::from_iter(inside.iter().map(|(_, conflict)| conflict.place)),
+            radius,
+        ));
         jobs.extend(&self.jobs);
         jobs.sort_unstable();
         jobs.dedup();
         // Whoever moves first has the choice.
         let first = (self.failures as usize + variant) % jobs.len();
         jobs.rotate_left(first);
-        copy.rip_ups.iter_mut().for_each(|count| *count = (*count).min(rip_ups));
+        copy.rip_ups
+            .iter_mut()
+            .for_each(|count| *count = (*count).min(rip_ups).min(crate::knob!("BY", 99) as u32));
         self.jobs.iter().for_each(|&job| copy.rip_ups[job] = rip_ups + self.failures);
 
         let mut negotiation = Negotiation::new(copy, &jobs, schedule);
@@ -161,7 +206,7 @@ impl Window for HotSpot {
         }
         let view = copy.fabric.view();
         let gains = clashes(&view) < clashes_before && view.shortfall() <= open_before;
-        tracing::debug!("VARIANT {variant} f{} {}", self.failures, gains);
+        tracing::debug!("VARIANT {variant} f{} {} {}", self.failures, gains, copy.work() / 1000);
         gains
     }
 }
@@ -179,7 +224,9 @@ fn clear(engine: &mut PcbEngine, places: &[Point], radius: Nm) -> Vec<JobId> {
         let route = engine.fabric.view().route(job);
         let passed = |wire: usize| {
             let is_passed = |&place: &Point| {
-                route.wires[wire].steps().any(|(from, to)| segment_distance(from.at, to.at, place, place) < radius as f64)
+                route.wires[wire].steps().any(|(from, to)| {
+                    segment_distance(from.at, to.at, place, place) < radius as f64
+                })
             };
             places.iter().copied().filter(is_passed).collect()
         };

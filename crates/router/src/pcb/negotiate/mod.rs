@@ -3,15 +3,14 @@
 
 pub(super) mod attempts;
 pub(super) mod displace;
-pub(super) mod escalation;
+mod escalation;
 mod hot_spots;
+mod leads;
 pub(super) mod order;
 mod pace;
 mod pair_conflicts;
 pub(super) mod recouple;
-pub(super) mod turn;
 mod window;
-
 
 use super::cost::Directions;
 use super::fabric::PcbEngine;
@@ -154,19 +153,32 @@ fn lay_pairs(engine: &mut PcbEngine, pairs: &[JobId], schedule: PriceSchedule) {
 fn concede(engine: &mut PcbEngine, negotiation: &mut Negotiation, pairs: &[JobId], stall: Stall) {
     let view = engine.fabric.view();
     let next = escalation::concessions(&view, engine.fabric.concessions())[0];
-    let is_due = stall >= match next {
-        Concession::Plane(layer) if view.planes.is_essential(layer, view.board.layers.len()) => Stall::Long,
-        Concession::SmallSizes | Concession::Plane(_) => Stall::Crowded,
-        Concession::TightPairs | Concession::PlainCosts => Stall::Short,
-        Concession::PartedPairs => Stall::Desperate,
-        Concession::ViasInPads => return,
-    };
+    let is_due = stall
+        >= match next {
+            Concession::Plane(layer)
+                if view.planes.is_essential(layer, view.board.layers.len()) =>
+            {
+                Stall::Long
+            }
+            Concession::SmallSizes | Concession::Plane(_) => Stall::Crowded,
+            Concession::TightPairs => Stall::Short,
+            Concession::PlainCosts => {
+                if crate::knob!("PCL", 0) > 0.0 {
+                    Stall::Long
+                } else {
+                    Stall::Short
+                }
+            }
+            Concession::PartedPairs => Stall::Desperate,
+            Concession::ViasInPads => return,
+        };
     engine.fabric.concessions_mut().equal_priorities |= stall >= Stall::Long;
     if is_due {
         tracing::debug!("conceding {next:?}");
         engine.fabric.concessions_mut().make(next);
         if next == Concession::PartedPairs && !pairs.is_empty() {
-            negotiation.admit(engine.uncouple(&pairs[..pairs.len().div_ceil(4)], Uncoupled::Congestion));
+            negotiation
+                .admit(engine.uncouple(&pairs[..pairs.len().div_ceil(4)], Uncoupled::Congestion));
         }
     }
 }
@@ -193,7 +205,11 @@ pub(super) fn connect(engine: &mut PcbEngine, jobs: &[JobId], budget: u64) {
 fn make_room(engine: &mut PcbEngine, jobs: &[JobId], budget: u64) -> Negotiation {
     engine.rip_ups.iter_mut().for_each(|rip_ups| *rip_ups = (*rip_ups).min(EARLY_TURNS));
     engine.fabric.concessions_mut().congested = true;
-    let terms = Renegotiation { price_factor: MAKING_ROOM_PRICE, patience: crate::knob!("MP", 10) as u32, budget };
+    let terms = Renegotiation {
+        price_factor: MAKING_ROOM_PRICE,
+        patience: crate::knob!("MP", 10) as u32,
+        budget,
+    };
     renegotiate(engine, jobs, terms)
 }
 
@@ -207,10 +223,15 @@ pub(super) struct Renegotiation {
 }
 
 /// Gives `jobs` a turn, and plays on while there is hope. It makes no concession.
-pub(super) fn renegotiate(engine: &mut PcbEngine, jobs: &[JobId], terms: Renegotiation) -> Negotiation {
+pub(super) fn renegotiate(
+    engine: &mut PcbEngine,
+    jobs: &[JobId],
+    terms: Renegotiation,
+) -> Negotiation {
     let (view, Renegotiation { price_factor, patience, budget }) = (engine.fabric.view(), terms);
     let usual = escalation::price_schedule(view.options.effort, view.costs.directions, 0);
-    let schedule = PriceSchedule { budget, patience, first_price: price_factor * usual.first_price, ..usual };
+    let schedule =
+        PriceSchedule { budget, patience, first_price: price_factor * usual.first_price, ..usual };
     engine.fabric.concessions_mut().endgame_rounds = u32::MAX / 2;
     let mut negotiation = Negotiation::new(engine, jobs, schedule);
     negotiation.admit(jobs.iter().copied());

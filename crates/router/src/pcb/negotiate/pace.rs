@@ -1,7 +1,7 @@
 //! Watches a negotiation, to tell when it has stalled.
 
-use super::escalation::Concessions;
 use crate::engine::Standing;
+use crate::pcb::turn::Concessions;
 use crate::tuning::{
     CONGESTED_BUDGET_SHARE, CONGESTED_CLASH_SHARE, CROWDED_CLASHES, DESPERATE_STALL,
     ENDGAME_CLASHES, FIRST_REVIEW_SHARE, IDLE_STALL_ROUNDS, LONG_STALL, PROGRESS,

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use crate::engine::{Fabric, JobId, Negotiation};
 use crate::pcb::fabric::PcbEngine;
 use crate::pcb::job::JobKind;
-use crate::pcb::pair;
 use crate::tuning::{LASTING_ROUNDS, LONGEST_LEAD};
 
 /// Watches one negotiation.
@@ -35,7 +34,7 @@ impl PairConflicts {
             let due = (0..2)
                 .find_map(|end| Some((end, reaches[end].filter(|_| tallies[end] >= rounds)?)));
             if let Some((end, reach)) = due.filter(|_| !negotiation.is_over(engine))
-                && let Some(leads) = pair::loosen(engine, job, end, reach)
+                && let Some(leads) = super::leads::loosen(engine, job, end, reach)
             {
                 tracing::debug!(
                     "loosening {}",

@@ -1,13 +1,12 @@
 //! Couples again the links that negotiation has parted, in the room that tidying has won back.
 
 use super::displace::weighted_cost;
-use super::pair_conflicts;
 use super::make_way;
+use super::pair_conflicts;
 use crate::engine::JobId;
 use crate::pcb::fabric::PcbEngine;
 use crate::pcb::job::Job;
 use crate::pcb::optimize;
-use crate::pcb::pair;
 use crate::pcb::view::BoardView;
 use crate::tuning::{
     DISPLACING_PRICES, RECOUPLING_BUDGET, RECOUPLING_LINK_BUDGET, UNCOUPLED_FACTOR,
@@ -52,7 +51,7 @@ fn try_link(engine: &mut PcbEngine, link: &Job, price: f32, ends: Ends) -> Vec<J
     if is_gain(&engine.fabric.view()) {
         for end in (0..2).filter(|_| ends == Ends::Loose) {
             let reach = pair_conflicts::reaches(engine, link.id)[end];
-            let leads = reach.and_then(|reach| pair::loosen(engine, link.id, end, reach));
+            let leads = reach.and_then(|reach| super::leads::loosen(engine, link.id, end, reach));
             jobs.extend(leads.into_iter().flatten());
         }
         jobs.push(link.id);
@@ -83,6 +82,7 @@ fn board_cost(view: &BoardView, link: &Job) -> f64 {
 mod tests {
     use super::*;
     use crate::pcb::negotiate::attempts::route_board;
+    use crate::pcb::pair;
     use crate::pcb::plan::survey::Survey;
     use crate::{Options, Uncoupled};
 

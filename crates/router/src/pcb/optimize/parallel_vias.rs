@@ -14,7 +14,7 @@ use crate::tuning::{MOST_PARALLEL_VIAS, UNASKED_PARALLEL_VIAS, WIDTH_PER_DRILL};
 /// The job's route with more vias, if it needs any and there is room.
 pub(crate) fn with_parallel_vias(view: &BoardView, id: JobId) -> Option<Route> {
     let (job, present) = (&view.jobs[id], view.route(id));
-    let is_asked = view.options.wanted_widths.iter().any(|entry| entry.0 == job.owner.net);
+    let is_asked = view.options.wanted_width(job.owner.net).is_some();
     let is_wide = is_asked || job.sizes.wider.last() > Some(&view.class(job).width);
     let mut route = is_wide.then(|| present.clone())?;
     for wire in &present.wires {

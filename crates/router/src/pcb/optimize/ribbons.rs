@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
+use tracelane_board::geometry::nearest_on_segment;
 use tracelane_board::{LayerId, NetId, Nm, Point, Rect};
 use tracelane_gridless::Surroundings;
 
@@ -190,15 +191,25 @@ fn through(
     if nearest(start) > nearest(end) {
         stations.reverse();
     }
-    let backwards: Vec<Point> = own.iter().rev().copied().collect();
-    let is_open: Vec<bool> = stations.iter().map(|&at| surroundings.is_clear(at, at)).collect();
-    let reach = |path: &[Point], station: usize, onward: Option<&Point>| {
+    let is_open = |at: Point| {
+        own.windows(2)
+            .any(|two| nearest_on_segment(at, two[0], two[1]).distance(at) < RIBBON.reach as f64)
+            && surroundings.is_clear(at, at)
+    };
+    let is_open: Vec<bool> = stations.iter().map(|&at| is_open(at)).collect();
+    if !is_open.contains(&true) {
+        return None;
+    }
+    let [forwards, backwards] = [own.clone(), own.iter().rev().copied().collect()]
+        .map(|points| CostedPath::new(graph, surroundings, points));
+    let reach = |path: &CostedPath, station: usize, onward: Option<&Point>| {
         is_open[station]
-            .then(|| approach(graph, surroundings, path, stations[station], onward.copied()))
+            .then(|| path.approach(graph, surroundings, stations[station], onward.copied()))
             .flatten()
     };
-    let heads: Vec<_> =
-        (0..stations.len()).map(|station| reach(own, station, stations.get(station + 1))).collect();
+    let heads: Vec<_> = (0..stations.len())
+        .map(|station| reach(&forwards, station, stations.get(station + 1)))
+        .collect();
     let tails: Vec<_> = (0..stations.len())
         .map(|station| {
             reach(&backwards, station, station.checked_sub(1).map(|before| &stations[before]))
@@ -206,23 +217,36 @@ fn through(
         .collect();
     let is_clear: Vec<bool> =
         stations.windows(2).map(|two| surroundings.is_clear(two[0], two[1])).collect();
-
-    let mut best: Option<(f64, Vec<Point>)> = None;
+    let lane = CostedPath::new(graph, surroundings, stations.clone());
+    let mut ways: Vec<(f64, [usize; 2], [&Approach; 2])> = Vec::new();
     for (first, head) in heads.iter().enumerate() {
         let Some(head) = head else { continue };
         let last_reached = first + is_clear[first..].iter().take_while(|clear| **clear).count();
         for (last, tail) in tails.iter().enumerate().take(last_reached + 1).skip(first) {
             let Some(tail) = tail else { continue };
-            let path = straightened(
-                head.iter().chain(&stations[first..=last]).chain(tail.iter().rev()).copied(),
-            );
-            let cost = graph.style.cost(surroundings, &path);
-            if best.as_ref().is_none_or(|best| cost < best.0) {
-                best = Some((cost, path));
-            }
+            ways.push((
+                head.cost + lane.costs[last] - lane.costs[first] + tail.cost,
+                [first, last],
+                [head, tail],
+            ));
         }
     }
-    best.map(|(_, path)| path)
+    ways.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let path = |(_, [first, last], [head, tail]): (f64, [usize; 2], [&Approach; 2])| {
+        let path = straightened(
+            head.points
+                .iter()
+                .chain(&stations[first..=last])
+                .chain(tail.points.iter().rev())
+                .copied(),
+        );
+        (graph.style.cost(surroundings, &path), path)
+    };
+    ways.into_iter()
+        .take(RIBBON.tries)
+        .map(path)
+        .min_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, path)| path)
 }
 
 /// The middle of a lane's segment, exactly in its direction.
@@ -232,29 +256,64 @@ fn on_line(graph: &RunGraph, from: Point, to: Point) -> Point {
     from + if is_diagonal { Point::new(half.x, half.x.abs() * half.y.signum()) } else { half }
 }
 
-/// The cheapest clear way that follows `path` from its start, leaves it for `station` and could go `onward`.
-/// It ends just before the station.
-fn approach(
-    graph: &RunGraph,
-    surroundings: &RunSurroundings,
-    path: &[Point],
-    station: Point,
-    onward: Option<Point>,
-) -> Option<Vec<Point>> {
-    let mut ways: Vec<(f64, usize, Point)> = Vec::new();
-    for (corner, &from) in path.iter().enumerate().take(path.len() - 1) {
-        for knee in graph.style.knees(from, station).unwrap_or([from; 2]) {
-            let way =
-                straightened(path[..=corner].iter().copied().chain([knee, station]).chain(onward));
-            ways.push((graph.style.inner_cost(surroundings, &way), corner, knee));
+/// Corners, each with the cost of the way to it from the first.
+struct CostedPath {
+    points: Vec<Point>,
+    costs: Vec<f64>,
+}
+
+/// The way to a station of a lane. It ends just before that.
+struct Approach {
+    points: Vec<Point>,
+    cost: f64,
+}
+
+impl CostedPath {
+    fn new(graph: &RunGraph, surroundings: &RunSurroundings, points: Vec<Point>) -> Self {
+        let mut costs = vec![0.0];
+        for (index, two) in points.windows(2).enumerate() {
+            let turn = index.checked_sub(1).map_or(0.0, |before| {
+                graph.style.turn_cost(two[0] - points[before], two[1] - two[0])
+            });
+            costs.push(costs[index] + turn + graph.style.inner_cost(surroundings, two));
         }
+        Self { points, costs }
     }
-    ways.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let is_clear = |&(_, corner, knee): &(f64, usize, Point)| {
-        surroundings.is_clear(path[corner], knee) && surroundings.is_clear(knee, station)
-    };
-    let (_, corner, knee) = ways.into_iter().take(RIBBON.tries).find(is_clear)?;
-    Some(path[..=corner].iter().copied().chain([knee]).collect())
+
+    /// The cheapest clear way that follows it from its start, leaves it for `station` and could go `onward`.
+    fn approach(
+        &self,
+        graph: &RunGraph,
+        surroundings: &RunSurroundings,
+        station: Point,
+        onward: Option<Point>,
+    ) -> Option<Approach> {
+        let (points, style) = (&self.points, &graph.style);
+        let nearest = (0..points.len() - 1).min_by_key(|&step| {
+            nearest_on_segment(station, points[step], points[step + 1]).distance(station) as Nm
+        })?;
+        let mut ways: Vec<(f64, usize, Point)> = Vec::new();
+        for corner in nearest.saturating_sub(RIBBON.corners_back)..=nearest {
+            for knee in style.knees(points[corner], station).unwrap_or([points[corner]; 2]) {
+                let way = straightened([points[corner], knee, station].into_iter());
+                let before = corner.checked_sub(1).map(|before| points[before]);
+                let around =
+                    Vec::from_iter(before.into_iter().chain(way.iter().copied()).chain(onward));
+                let turn =
+                    |three: &[Point]| style.turn_cost(three[1] - three[0], three[2] - three[1]);
+                let turns: f64 = around.windows(3).map(turn).sum();
+                let steps: f64 =
+                    way.windows(2).map(|two| style.inner_cost(surroundings, two)).sum();
+                ways.push((self.costs[corner] + turns + steps, corner, knee));
+            }
+        }
+        ways.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let is_clear = |&(_, corner, knee): &(f64, usize, Point)| {
+            surroundings.is_clear(points[corner], knee) && surroundings.is_clear(knee, station)
+        };
+        let (cost, corner, knee) = ways.into_iter().take(RIBBON.tries).find(is_clear)?;
+        Some(Approach { points: points[..=corner].iter().copied().chain([knee]).collect(), cost })
+    }
 }
 
 /// `points` without those at which the way goes straight on.

@@ -88,8 +88,7 @@ fn aims(view: &BoardView, job: &Job, route: &Route) -> Vec<Nm> {
 
 /// The width for the net's stated current, or else zero.
 fn wanted_width(view: &BoardView, job: &Job) -> Nm {
-    let mut widths = view.options.wanted_widths.iter();
-    widths.find(|entry| entry.0 == job.owner.net).map_or(0, |entry| entry.1)
+    view.options.wanted_width(job.owner.net).unwrap_or(0)
 }
 
 /// A run that is wider than it is long is only a blob, so past `allowed` it may not be.

@@ -19,7 +19,7 @@ pub(crate) struct CrossSection {
 }
 
 /// Those along `wires`, from their start on.
-pub(super) fn cross_sections<'a>(
+pub(crate) fn cross_sections<'a>(
     view: &'a BoardView,
     wires: &'a [Wire; 2],
 ) -> impl Iterator<Item = CrossSection> + 'a {

@@ -7,19 +7,13 @@
 
 mod coupling;
 mod cross_section;
-mod drafter;
-mod gateway;
-mod leads;
-mod link;
-mod loose_ends;
 mod repair;
 mod stretch;
 mod trunk;
 mod wires;
 
 pub(crate) use coupling::{is_coupled_at, is_roundabout, skew, uncoupled_length};
-pub(crate) use leads::loosen;
-pub(crate) use link::PairLink;
+pub(crate) use cross_section::cross_sections;
 pub(crate) use repair::{Cuts, repaired};
 pub(crate) use wires::{coupled_route, offset};
 

@@ -3,8 +3,8 @@
 use tracelane_board::{LayerId, Point, Rect};
 use tracelane_gridless::{Bearings, Style, Surroundings};
 
-use super::drafter::{BEND_SHORTENING, Drafter, Legs};
 use crate::pcb::db::SoftRules;
+use crate::pcb::pair_link::drafter::{BEND_SHORTENING, Drafter, Legs};
 use crate::pcb::piece::{Aperture, Piece};
 use crate::pcb::search::SearchContext;
 use crate::pcb::view::BoardView;

@@ -2,14 +2,14 @@
 
 use tracelane_board::{LayerId, Nm, Point, Rect};
 
-use super::drafter::{Drafter, Legs, along};
-use super::gateway::Gateway;
-use super::link::PairLink;
 use super::repair::Cuts;
 use super::stretch::Stretch;
 use super::trunk::{Trunk, TrunkSearch};
 use crate::engine::{Overlap, Worker};
 use crate::pcb::job::Job;
+use crate::pcb::pair_link::PairLink;
+use crate::pcb::pair_link::drafter::{Drafter, Legs, along};
+use crate::pcb::pair_link::gateway::Gateway;
 use crate::pcb::piece::Aperture;
 use crate::pcb::route::{Corner, End, Route, Wire, acute_corners};
 use crate::pcb::search::{CostMap, SearchContext, SearchMode};

@@ -30,6 +30,8 @@ pub(crate) struct Survey {
     pub links: Vec<Link>,
     pub buses: Vec<Bus>,
     pub ball_grids: Vec<BallGrid>,
+    /// By net: the layer of its ribbon, or of its ring of balls.
+    pub home_layers: Vec<Option<LayerId>>,
     /// The pours that are not relied on, since a package's vias may part them. Their nets get tracks along them.
     pub pierced: Vec<usize>,
     /// The pairs among `nets`, and those whose other half is finished.
@@ -137,7 +139,7 @@ impl Survey {
             tracelane_check::groups(board, &Routing::default(), &trusted)
         };
         let supply = |net: NetId| {
-            let is_loaded = options.wanted_widths.iter().any(|entry| entry.0 == net);
+            let is_loaded = options.wanted_width(net).is_some();
             let terminals = (is_loaded || circuit.is_supply(net))
                 .then(|| Terminals::of(board, &circuit, net, is_loaded));
             terminals.flatten().map(Supply::new)
@@ -154,6 +156,7 @@ impl Survey {
                 .filter(|(own, other)| is_open(own) && begun[other.index()] && !is_open(other))
                 .collect(),
             pairs,
+            home_layers: super::layers::home_layers(board, &circuit, &planes, &buses, &ball_grids),
             planes,
             groups,
             nets,
@@ -203,6 +206,22 @@ fn pierced_pours(
                 && grids.iter().any(is_over)
     };
     (0..board.pours.len()).filter(is_pierced).collect()
+}
+
+/// The place in `groups` of the one that holds `pad`.
+pub(crate) fn group_with(groups: &[Group], pad: PadId) -> Option<usize> {
+    groups.iter().position(|group| group.pads.contains(&pad))
+}
+
+/// Whether any via of its nets fits between four balls of `grid`.
+pub(crate) fn has_via_sites(board: &Board, grid: &BallGrid) -> bool {
+    grid.balls.values().map(|pad| &board.pads[pad.index()]).any(|ball| {
+        let Some(class) = ball.net.map(|net| board.class_of(net)) else { return false };
+        let room = grid.pitch() * std::f64::consts::SQRT_2
+            - (ball.bounds().width() + 2 * class.clearance) as f64;
+        let mut vias = class.via.iter().chain(&class.fallback_vias).chain(&board.rules.listed_vias);
+        vias.any(|&via| board.rules.via_style(via).diameter as f64 <= room)
+    })
 }
 
 /// The tracks that the board has of `net`, joined end to end.

@@ -19,8 +19,8 @@ use crate::pcb::optimize;
 use crate::pcb::route::{Route, Wire};
 use crate::pcb::view::BoardView;
 use crate::tuning::{
-    FEW_OPEN, FRUGAL_ROUNDS, MENDING_BUDGET, MENDING_ROUND_BUDGET, POUR_ROUNDS,
-    TRIMMING_ROUNDS, TRUSTING_ROUNDS,
+    FEW_OPEN, FRUGAL_ROUNDS, MENDING_BUDGET, MENDING_ROUND_BUDGET, POUR_ROUNDS, TRIMMING_ROUNDS,
+    TRUSTING_ROUNDS,
 };
 
 /// What the routes at the start of a round leave.

@@ -75,7 +75,9 @@ fn add_vias(engine: &mut PcbEngine, islands: &[Island], groups: &[Vec<Group>]) {
     let jobs: Vec<JobId> = (0..survey.nets.len()).collect();
     engine.improve(&jobs, |pcb, _, job| with_parallel_vias(&pcb.view(), job));
     for (job, net) in survey.nets.iter().enumerate() {
-        if survey.stitched[net.index()]
+        let has_lost_vias =
+            engine.fabric.view().options.lost_vias.iter().any(|lost| lost.0 == *net);
+        if (survey.stitched[net.index()] || has_lost_vias)
             && !engine.observer.should_stop()
             && let Some(route) = stitched(&engine.fabric.view(), job, islands, &groups[net.index()])
         {

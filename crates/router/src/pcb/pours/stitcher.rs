@@ -62,6 +62,10 @@ pub(super) fn stitched(
     }
     view.route(id).wires.iter().for_each(|wire| stitcher.note_vias(wire));
     match view.options.stitching {
+        _ if !view.options.lost_vias.is_empty() => {
+            let lost = view.options.lost_vias.iter().filter(|(own, _)| *own == net);
+            lost.for_each(|&(_, place)| stitcher.replace_via(place));
+        }
         Stitching::Pitch(pitch) => stitcher.everywhere(pitch),
         _ if view.options.pads.is_some() => {
             let stripped = view.options.stripped_pads.iter();
@@ -160,6 +164,23 @@ impl Stitcher<'_> {
         self.along_edge(pitch);
         self.on_grid(pitch);
         self.in_lone_islands();
+    }
+
+    /// Lays a via for one that stood at `place`: for the pad beside that, or else in the pours.
+    fn replace_via(&mut self, place: Point) {
+        let (board, net) = (self.view.board, self.job.owner.net);
+        let pads = self.view.survey.circuit.pads(net).iter().map(|id| &board.pads[id.index()]);
+        let gap = |pad: &&Pad| pad.bounds().nearest(place).distance(place) as Nm;
+        let served = pads
+            .filter(|pad| pad.kind() == Kind::SurfacePad && gap(pad) < LONGEST_DOGBONE)
+            .min_by_key(gap);
+        let has_dropped = served.is_some_and(|pad| {
+            let reach = LONGEST_DOGBONE + pad.bounds().short_side() / 2;
+            pad.layers().iter().any(|layer| self.drop_within(pad, layer, reach))
+        });
+        if !has_dropped {
+            self.stitch_near(place, RETURN_REACH, STRIDES[0]);
+        }
     }
 
     fn has_hole_within(&self, at: Point, reach: f64) -> bool {

@@ -12,8 +12,7 @@ use crate::pcb::job::Job;
 use crate::pcb::piece::Aperture;
 use crate::pcb::view::BoardView;
 use crate::tuning::{
-    CROWDED_PAIR_FACTOR, LEAD_READINESS, NECK_FACTOR, PRIORITY,
-    RELAXED_SURCHARGE,
+    CROWDED_PAIR_FACTOR, LEAD_READINESS, NECK_FACTOR, PRIORITY, RELAXED_SURCHARGE,
 };
 
 /// The widths that a search chooses between.
@@ -193,7 +192,7 @@ impl<'a> SearchContext<'a> {
             _ if self.job.is_pair() => 1.0,
             SearchMode { plain_costs: true, .. } => 0.0,
             SearchMode { soft_rules: SoftRules::Kept, .. } => 1.0,
-            _ => RELAXED_SURCHARGE,
+            _ => crate::knob!("RS", 0.3) as f32,
         }
     }
 

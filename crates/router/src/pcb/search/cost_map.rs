@@ -8,11 +8,11 @@ use tracelane_maze::{Cost, Node};
 
 use super::access::Access;
 use super::context::{SearchContext, SearchMode};
-use super::occupancy::Occupancy;
+use super::occupancy::{Canvases, Occupancy};
 use crate::engine::Overlap;
-use crate::pcb::grid::{Canvas, TileKey};
 use crate::pcb::grid::tile::{Tile, rimmed, without_rim};
 use crate::pcb::grid::{AREA, Grid, SIDE, TileAt};
+use crate::pcb::grid::{Canvas, TileKey};
 use crate::pcb::grid::{PARTS, Sheet, VIA_SHEET, is_via_sheet};
 use crate::pcb::job::Job;
 use crate::pcb::piece::Aperture;
@@ -152,7 +152,9 @@ impl CostMap {
             level: grid.level,
             lines_of: Some(context.job.id),
         };
-        let (tile, key) = view.tiles.tile(view.copper, grid, at, key, &context.job.escape_lines);
+        let (shared, own) = view.tiles.tile(view.copper, grid, at, key, &context.job.escape_lines);
+        let moved = own.as_ref().and_then(|own| own.spots.moved_from(&shared.spots));
+        let tile = own.unwrap_or_else(|| Arc::clone(&shared));
         let sheet = if is_via_sheet(sheet) { VIA_SHEET } else { sheet };
         let mut surcharges = view.surcharges.of(context.job.payer(sheet), sheet, at, grid.level);
         let care = context.care();
@@ -168,8 +170,15 @@ impl CostMap {
 
         let narrower_factor = context.narrower_factor();
         for (width, aperture) in apertures.iter().enumerate() {
-            let canvas = Canvas { grid, extent: grid.extent(at), spots: &tile.spots, aperture: *aperture };
-            view.tiles.with_footprints(at, key, width, |kept| self.occupancy.survey(context, canvas, kept));
+            let canvas =
+                Canvas { grid, extent: grid.extent(at), spots: &tile.spots, aperture: *aperture };
+            view.tiles.with_footprints(at, key, width, |kept| {
+                self.occupancy.survey(
+                    context,
+                    Canvases { own: canvas, shared: &shared.spots, moved },
+                    kept,
+                )
+            });
             self.work += TILE_WORK + STROKE_WORK * self.occupancy.strokes;
             let for_neck =
                 f32::from(PLAIN) * if width == 0 { 0.0 } else { narrower_factor as f32 - 1.0 };

@@ -6,10 +6,19 @@
 use super::context::SearchContext;
 use crate::engine::JobId;
 use crate::pcb::db::Routed;
-use crate::pcb::grid::tile::RIMMED_AREA;
+use crate::pcb::grid::tile::{RIMMED_AREA, Spots};
 use crate::pcb::grid::{Canvas, Footprint};
 use crate::pcb::piece::Aperture;
 use crate::tuning::LEAST_OVERLAP;
+
+/// A net's own tile, and the shared one on which footprints are kept.
+#[derive(Clone, Copy)]
+pub(super) struct Canvases<'a> {
+    pub own: Canvas<'a>,
+    pub shared: &'a Spots,
+    /// The box round the nodes that differ.
+    pub moved: Option<[[f32; 2]; 2]>,
+}
 
 /// Other jobs, as one aperture sees them in one tile.
 pub(super) struct Occupancy {
@@ -41,12 +50,22 @@ impl Default for Occupancy {
 }
 
 impl Occupancy {
-    /// Works it out for `canvas`, whose `kept` footprints are brought up to date.
-    pub fn survey(&mut self, context: &SearchContext, canvas: Canvas, kept: &mut Vec<Footprint>) {
-        let (view, job) = (context.view, context.job);
+    /// Works it out for one tile, whose `kept` footprints are brought up to date.
+    pub fn survey(
+        &mut self,
+        context: &SearchContext,
+        canvases: Canvases,
+        kept: &mut Vec<Footprint>,
+    ) {
+        let (view, job, canvas) = (context.view, context.job, canvases.own);
         self.find_rivals(context, canvas);
         let partner = canvas.aperture.net.and_then(|net| view.board.rules.partner(net));
-        let is_related = |rival: JobId| view.jobs[rival].nets().iter().any(|&net| [canvas.aperture.net, partner].contains(&Some(net)));
+        let is_related = |rival: JobId| {
+            view.jobs[rival]
+                .nets()
+                .iter()
+                .any(|&net| [canvas.aperture.net, partner].contains(&Some(net)))
+        };
         let is_shared = |rival: JobId| rival != job.id && !is_related(rival);
         kept.retain(|footprint| {
             let is_current = self.stamps.get(footprint.job) == Some(&footprint.stamp);
@@ -58,16 +77,24 @@ impl Occupancy {
         if let Some(own) = self.stamps.get_mut(job.id) {
             *own = 0;
         }
-        let related = self.draw_missing(context, canvas, is_related, kept);
-        let footprints = kept.iter().filter(|footprint| is_shared(footprint.job)).chain(&related);
+        let mut own = self.draw_missing(context, canvases, is_related, kept);
+        let mut footprints: Vec<&Footprint> = Vec::with_capacity(kept.len() + own.len());
+        for footprint in kept.iter().filter(|footprint| is_shared(footprint.job)) {
+            match canvases.moved.and_then(|moved| footprint.redrawn(canvas, moved)) {
+                Some(redrawn) => own.push(redrawn),
+                None => footprints.push(footprint),
+            }
+        }
+        footprints.extend(&own);
 
-        (self.penalty, self.grazed, self.beside_bundle) = ([0.0; RIMMED_AREA], [0; RIMMED_AREA], [0.0; RIMMED_AREA]);
+        (self.penalty, self.grazed, self.beside_bundle) =
+            ([0.0; RIMMED_AREA], [0; RIMMED_AREA], [0.0; RIMMED_AREA]);
         self.strokes = 0;
-        for footprint in footprints.clone() {
+        for footprint in &footprints {
             footprint.add_penalties(&mut self.penalty, context.overlap_price(footprint.job));
             self.strokes += footprint.stroke_count() as u64;
         }
-        for footprint in footprints.filter(|_| !canvas.aperture.is_via()) {
+        for footprint in footprints.into_iter().filter(|_| !canvas.aperture.is_via()) {
             footprint.add_grazes(&mut self.grazed, &self.penalty);
             if job.bundle.is_some() && view.jobs[footprint.job].bundle == job.bundle {
                 footprint.add_band(&mut self.beside_bundle, canvas);
@@ -89,20 +116,34 @@ impl Occupancy {
 
     /// Adds the missing footprints to `kept`, in order of job. Those of related nets hold for this job
     /// alone, and are returned instead.
-    fn draw_missing(&self, context: &SearchContext, canvas: Canvas, is_related: impl Fn(JobId) -> bool, kept: &mut Vec<Footprint>) -> Vec<Footprint> {
+    fn draw_missing(
+        &self,
+        context: &SearchContext,
+        Canvases { own: canvas, shared, .. }: Canvases,
+        is_related: impl Fn(JobId) -> bool,
+        kept: &mut Vec<Footprint>,
+    ) -> Vec<Footprint> {
         let (view, mut related) = (context.view, Vec::new());
         let is_missing = |rival: JobId| self.stamps[rival] != 0;
         if !self.rivals.iter().any(|&rival| is_missing(rival)) {
             return related;
         }
-        let netless = Canvas { aperture: Aperture { net: None, ..canvas.aperture }, ..canvas };
+        let netless =
+            Canvas { aperture: Aperture { net: None, ..canvas.aperture }, spots: shared, ..canvas };
         let area = canvas.extent.grown(2 * canvas.grid.pitch);
         let pieces: Vec<&Routed> = view.copper.pieces_over(&canvas.aperture, area, is_missing);
         for pieces in pieces.chunk_by(|a, b| a.job == b.job) {
             let rival = pieces[0].job as JobId;
-            let (list, canvas) = if is_related(rival) { (&mut related, canvas) } else { (&mut *kept, netless) };
+            let (list, canvas) =
+                if is_related(rival) { (&mut related, canvas) } else { (&mut *kept, netless) };
             let least = LEAST_OVERLAP[usize::from(view.jobs[rival].is_pair())];
-            list.push(Footprint::draw(view.copper, canvas, (rival, self.stamps[rival]), pieces, least));
+            list.push(Footprint::draw(
+                view.copper,
+                canvas,
+                (rival, self.stamps[rival]),
+                pieces,
+                least,
+            ));
         }
         kept.sort_unstable_by_key(|footprint| footprint.job);
         related

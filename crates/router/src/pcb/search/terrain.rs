@@ -429,7 +429,9 @@ impl Terrain for Search<'_> {
             return self.goal_at(at.node).map(|goal| goal.cost);
         }
         let enclosure = self.query.enclosure?;
-        let is_outside = at.tag != NO_DIRECTION && !is_via_sheet(slot.sheet) && !enclosure.contains(self.map.position(&self.context.grid, at.node));
+        let is_outside = at.tag != NO_DIRECTION
+            && !is_via_sheet(slot.sheet)
+            && !enclosure.contains(self.map.position(&self.context.grid, at.node));
         is_outside.then(|| self.weighted(self.map.cells[0][at.node as usize].estimate))
     }
 

@@ -56,7 +56,14 @@ const LAST_RESORTS: [SearchMode; 6] = {
     const fn resort(finer: u8, widths: Widths, soft_rules: SoftRules) -> SearchMode {
         let planes =
             if matches!(soft_rules, SoftRules::Kept) { LayerSet::NONE } else { LayerSet::ALL };
-        SearchMode { level: BASE_LEVEL + finer, widths, soft_rules, small_vias: finer > 1, planes, plain_costs: false }
+        SearchMode {
+            level: BASE_LEVEL + finer,
+            widths,
+            soft_rules,
+            small_vias: finer > 1,
+            planes,
+            plain_costs: false,
+        }
     }
     [
         resort(1, Widths::Full, SoftRules::Kept),
@@ -213,8 +220,11 @@ impl<'a> TreeBuilder<'a> {
                     .grown(margin + (near.distance(far) * WINDOW_SHARE) as Nm);
                 let budget = request.budget(mode, turns);
                 let flooded = turns == TURN_BUDGETS.len();
-                let inflation = request.inflation + if flooded { FLOOD_INFLATION * crate::knob!("FI", 1) as f32 } else { 0.0 };
-                let enclosure = self.enclosure(near, request).filter(|_| mode.level > request.mode.level && turns.is_multiple_of(2));
+                let inflation = request.inflation
+                    + if flooded { FLOOD_INFLATION * crate::knob!("FI", 1) as f32 } else { 0.0 };
+                let enclosure = self
+                    .enclosure(near, request)
+                    .filter(|_| mode.level > request.mode.level && turns.is_multiple_of(2));
                 let scope = Scope { window, enclosure, budget };
                 match self.search(landings, part, scope, &Request { mode, inflation, ..*request }) {
                     Ok(link) => {
@@ -259,8 +269,13 @@ impl<'a> TreeBuilder<'a> {
 
     /// A finer grid is most often needed only to get away from a pad. This is how far it is used for that.
     fn enclosure(&self, start: Point, request: &Request) -> Option<Rect> {
-        let may_escape = matches!(request.aim, Aim::Negotiate(_)) && self.escapes < crate::knob!("ESC", 3) as u32;
-        may_escape.then(|| Rect::at(start).grown((crate::knob!("ESR", 10) as Nm * self.view.grid.natural_pitch) << self.escapes))
+        let may_escape = matches!(request.aim, Aim::Negotiate(_))
+            && self.escapes < crate::knob!("ESC", 3) as u32;
+        may_escape.then(|| {
+            Rect::at(start).grown(
+                (crate::knob!("ESR", 10) as Nm * self.view.grid.natural_pitch) << self.escapes,
+            )
+        })
     }
 
     /// Looks over the whole board, on a grid coarse enough for that.
@@ -279,7 +294,13 @@ impl<'a> TreeBuilder<'a> {
             level: (0..request.mode.level).rev().find(is_small).unwrap_or(0),
             ..request.mode
         };
-        self.search(landings, part, Scope { window: area, enclosure: None, budget }, &Request { mode, ..*request }).ok()
+        self.search(
+            landings,
+            part,
+            Scope { window: area, enclosure: None, budget },
+            &Request { mode, ..*request },
+        )
+        .ok()
     }
 
     fn search(
@@ -317,10 +338,42 @@ impl<'a> TreeBuilder<'a> {
             enclosure,
         };
 
-        let zz = (self.worker.wave.expansions(), self.worker.scratch.work, self.worker.scratch.slots.len()); //ZZ
+        let zz = (
+            self.worker.wave.expansions(),
+            self.worker.scratch.work,
+            self.worker.scratch.slots.len(),
+        ); //ZZ
         let outcome =
             Search::new(&mut self.worker.scratch, &context, &query).run(&mut self.worker.wave);
-        if crate::knob!("LOG", 0) > 0.0 { eprintln!("SEARCH {:?} {} L{} {:?} {} {} {} {} {} {}", self.view.survey.circuit.role(self.job.owner.net), match self.job.kind { crate::pcb::job::JobKind::Net => "net", crate::pcb::job::JobKind::Drops(_) => "drop", crate::pcb::job::JobKind::Link => "link", _ => "slice" }, request.mode.level, request.mode.widths, match request.aim { Aim::Negotiate(_) => "neg", Aim::Improve(_) => "imp", _ => "avoid" }, match &outcome { Ok(_) => "ok", Err(Failure::OverBudget) => "over", Err(Failure::Confined) => "confined", _ => "enclosed" }, (window.long_side() / self.view.grid.pitch).max(1).ilog2(), self.worker.wave.expansions() - zz.0, self.worker.scratch.work - zz.1, self.worker.scratch.slots.len() - zz.2); } //ZZ
+        if crate::knob!("LOG", 0) > 0.0 {
+            eprintln!(
+                "SEARCH {:?} {} L{} {:?} {} {} {} {} {} {}",
+                self.view.survey.circuit.role(self.job.owner.net),
+                match self.job.kind {
+                    crate::pcb::job::JobKind::Net => "net",
+                    crate::pcb::job::JobKind::Drops(_) => "drop",
+                    crate::pcb::job::JobKind::Link => "link",
+                    _ => "slice",
+                },
+                request.mode.level,
+                request.mode.widths,
+                match request.aim {
+                    Aim::Negotiate(_) => "neg",
+                    Aim::Improve(_) => "imp",
+                    _ => "avoid",
+                },
+                match &outcome {
+                    Ok(_) => "ok",
+                    Err(Failure::OverBudget) => "over",
+                    Err(Failure::Confined) => "confined",
+                    _ => "enclosed",
+                },
+                (window.long_side() / self.view.grid.pitch).max(1).ilog2(),
+                self.worker.wave.expansions() - zz.0,
+                self.worker.scratch.work - zz.1,
+                self.worker.scratch.slots.len() - zz.2
+            );
+        } //ZZ
 
         let unseen = || {
             landings
@@ -330,7 +383,10 @@ impl<'a> TreeBuilder<'a> {
         let path = outcome.map_err(|failure| {
             if failure == Failure::Enclosed && unseen() { Failure::Confined } else { failure }
         })?;
-        let ends = [Some(sources[path.start.landing as usize]), path.end.map(|end| targets[end.landing as usize])];
+        let ends = [
+            Some(sources[path.start.landing as usize]),
+            path.end.map(|end| targets[end.landing as usize]),
+        ];
         Ok((path, ends, context))
     }
 
@@ -343,7 +399,9 @@ impl<'a> TreeBuilder<'a> {
             kept: false,
         };
         for side in [1, 0] {
-            let (Some(access), Some(landing)) = ([Some(path.start), path.end][side], landings[side]) else {
+            let (Some(access), Some(landing)) =
+                ([Some(path.start), path.end][side], landings[side])
+            else {
                 wire.reverse();
                 continue;
             };
@@ -398,9 +456,10 @@ impl<'a> TreeBuilder<'a> {
 impl Request {
     /// The expansions that a search may spend, after it has changed ends `turns` times.
     fn budget(&self, mode: SearchMode, turns: usize) -> u64 {
-        let for_turn = TURN_BUDGETS
-            .get(turns)
-            .map_or(LARGEST_SEARCH, |budget| ((*budget as f64 * crate::knob!("TB", 1)) as u64) << (2 * mode.level) >> (2 * HOME_LEVEL));
+        let for_turn = TURN_BUDGETS.get(turns).map_or(LARGEST_SEARCH, |budget| {
+            ((*budget as f64 * crate::knob!("TB", 1)) as u64) << (2 * mode.level)
+                >> (2 * HOME_LEVEL)
+        });
         match self.aim {
             Aim::Improve(_) => POLISH_BUDGET,
             Aim::Reinforce => WALLED_SEARCH_BUDGET,

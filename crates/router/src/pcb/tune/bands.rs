@@ -14,7 +14,9 @@ use crate::pcb::negotiate::{Renegotiation, renegotiate};
 use crate::pcb::optimize;
 use crate::pcb::route::{Route, Step};
 use crate::pcb::view::BoardView;
-use crate::tuning::{BAND_PATIENCE, BAND_SHARE, EARLY_TURNS, NO_BAND_FACTOR, TUNING_BUDGET, WIDEST_BAND};
+use crate::tuning::{
+    BAND_PATIENCE, BAND_SHARE, EARLY_TURNS, NO_BAND_FACTOR, TUNING_BUDGET, WIDEST_BAND,
+};
 
 /// The jobs that have a band, each with how often it has asked for one.
 #[derive(Default)]
@@ -51,7 +53,8 @@ impl Bands {
             engine.commit(job.id, Route::default());
             engine.fabric.replace_job(job);
         }
-        let terms = Renegotiation { price_factor: 1.0, patience: BAND_PATIENCE, budget: TUNING_BUDGET / 6 };
+        let terms =
+            Renegotiation { price_factor: 1.0, patience: BAND_PATIENCE, budget: TUNING_BUDGET / 6 };
         let stripped = renegotiate(engine, &jobs, terms).finish(engine);
         engine.route_in_order(&stripped);
         let moved = engine.changed_in(&trial);

@@ -18,9 +18,9 @@ use tracelane_board::LayerId;
 
 use super::fabric::PcbEngine;
 use super::negotiate::displace;
-use super::negotiate::escalation::Concessions;
 use super::optimize;
 use super::route::Route;
+use super::turn::Concessions;
 use crate::Strategy;
 use crate::engine::JobId;
 use crate::tuning::{

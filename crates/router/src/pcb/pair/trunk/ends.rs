@@ -5,8 +5,8 @@ use tracelane_maze::{Cost, Node, Reached};
 
 use super::{State, TrunkSearch};
 use crate::pcb::grid::VIA_SHEET;
-use crate::pcb::pair::drafter::{BEND_SHORTENING, along, resolved};
-use crate::pcb::pair::gateway::Gateway;
+use crate::pcb::pair_link::drafter::{BEND_SHORTENING, along, resolved};
+use crate::pcb::pair_link::gateway::Gateway;
 use crate::pcb::piece::Piece;
 use crate::pcb::route::{Corner, Step, acute_corners};
 use crate::pcb::search::PLAIN;

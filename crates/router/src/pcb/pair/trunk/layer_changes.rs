@@ -5,7 +5,7 @@ use tracelane_maze::{Cost, Reached, Wave};
 
 use super::{CHANGED_LAYER, State, TrunkSearch};
 use crate::pcb::grid::{STEPS, VIA_SHEET};
-use crate::pcb::pair::drafter::{Legs, along};
+use crate::pcb::pair_link::drafter::{Legs, along};
 use crate::pcb::search::PLAIN;
 use crate::tuning::{TILE_WORK, UNCOUPLED_FACTOR, UNITS_PER_PITCH, VIA_TOLL_LENGTH};
 

@@ -9,9 +9,9 @@ use tracelane_board::{LayerId, LayerSet, Nm, Point, Rect, ViaStyleId};
 use tracelane_maze::{Cost, Node, Reached, Terrain, Wave};
 use trail::Trail;
 
-use super::drafter::{BEND_SHORTENING, Drafter, Legs, along};
-use super::gateway::Gateway;
 use crate::pcb::grid::{AREA, SIDE, STEPS};
+use crate::pcb::pair_link::drafter::{BEND_SHORTENING, Drafter, Legs, along};
+use crate::pcb::pair_link::gateway::Gateway;
 use crate::pcb::piece::Piece;
 use crate::pcb::search::{BLOCKED, CostMap, PLAIN, SearchContext};
 use crate::tuning::{

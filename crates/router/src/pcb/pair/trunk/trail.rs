@@ -2,8 +2,8 @@
 
 use tracelane_maze::Node;
 
-use crate::pcb::pair::drafter::Legs;
-use crate::pcb::pair::gateway::Gateway;
+use crate::pcb::pair_link::drafter::Legs;
+use crate::pcb::pair_link::gateway::Gateway;
 
 /// The last thing that a path has come through.
 #[derive(Clone, Copy)]

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::cross_section::cross_sections;
-use super::link::{Leads, PairLink, Port};
 use crate::engine::JobId;
 use crate::pcb::fabric::PcbEngine;
 use crate::pcb::job::JobKind;
+use crate::pcb::pair::cross_sections;
+use crate::pcb::pair_link::{Leads, PairLink, Port};
 use crate::pcb::route::{Route, Wire};
 use crate::tuning::{LEAD_MARGIN, SHORTEST_LINK};
 

@@ -4,31 +4,21 @@
 //! may drop them like any other wire.
 
 use rustc_hash::FxHashMap;
-use tracelane_board::{Board, LayerId, PadId, Point, ViaStyleId};
+use tracelane_board::{LayerId, PadId, Point, ViaStyleId};
 use tracelane_check::Thing;
 use tracelane_circuit::BallGrid;
 
 use crate::engine::JobId;
 use crate::pcb::db::SoftRules;
 use crate::pcb::job::{Face, Job, JobKind};
+use crate::pcb::plan::survey::has_via_sites;
 use crate::pcb::route::{Corner, End, Step, Wire};
 use crate::pcb::view::BoardView;
 use crate::tuning::SURFACE_RINGS;
 
-/// Whether any via of its nets fits between four balls of `grid`.
-pub(crate) fn has_via_sites(board: &Board, grid: &BallGrid) -> bool {
-    grid.balls.values().map(|pad| &board.pads[pad.index()]).any(|ball| {
-        let Some(class) = ball.net.map(|net| board.class_of(net)) else { return false };
-        let room = grid.pitch() * std::f64::consts::SQRT_2
-            - (ball.bounds().width() + 2 * class.clearance) as f64;
-        let mut vias = class.via.iter().chain(&class.fallback_vias).chain(&board.rules.listed_vias);
-        vias.any(|&via| board.rules.via_style(via).diameter as f64 <= room)
-    })
-}
-
 /// Each escape that is clear of all that is fixed, with its job. Pairs get one only `with_pairs`, since
 /// the search for a pair chooses its own.
-pub(crate) fn of_balls(
+pub(crate) fn escapes(
     view: &BoardView,
     grids: &[BallGrid],
     with_pairs: bool,

@@ -6,14 +6,14 @@ use tracelane_check::{Group, Thing};
 
 /// The free end of a track, or a via that only one layer joins.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct LooseEnd {
+pub(crate) struct LooseEnd {
     pub at: Point,
     /// The layers on which a wire may go on from it.
     pub layers: LayerSet,
 }
 
 /// Every loose end of `group`'s existing copper.
-pub(super) fn loose_ends(board: &Board, group: &Group) -> Vec<LooseEnd> {
+pub(crate) fn loose_ends(board: &Board, group: &Group) -> Vec<LooseEnd> {
     let (mut tracks, mut vias): (Vec<Track>, Vec<&Via>) = (Vec::new(), Vec::new());
     for member in &group.members {
         match *member {

@@ -1,13 +1,17 @@
 //! One job's turn: what it keeps of its route, and the terms on which it searches for the rest.
 
+mod tactics;
+
+pub(crate) use tactics::Concessions;
+use tactics::Tactics;
 use tracelane_board::Nm;
 use tracelane_circuit::Priority;
 
-use super::escalation::{self, Concessions, Tactics};
 use crate::engine::{Conflict, JobId, Overlap, Turn, Worker};
 use crate::pcb::db::SoftRules;
 use crate::pcb::job::{Job, JobKind, Terminal};
-use crate::pcb::pair::{self, Cuts, PairLink};
+use crate::pcb::pair::{self, Cuts};
+use crate::pcb::pair_link::PairLink;
 use crate::pcb::route::Route;
 use crate::pcb::search::{Aim, CostMap, Request, SearchMode, TreeBuilder};
 use crate::pcb::view::BoardView;
@@ -29,14 +33,14 @@ pub(crate) fn take(
         && !job.is_paired
         && !turn.conflicts.is_empty();
     let waits = is_patient
-        && escalation::is_waiting_turn(turn.rip_ups)
+        && tactics::is_waiting_turn(turn.rip_ups)
         && outranks_rivals(view, job, turn)
         && job.open_count(present) == 0;
     let turn = Turn {
-        rip_ups: if is_patient { escalation::turns_taken(turn.rip_ups) } else { turn.rip_ups },
+        rip_ups: if is_patient { tactics::turns_taken(turn.rip_ups) } else { turn.rip_ups },
         ..turn
     };
-    let mut tactics = escalation::tactics(turn.rip_ups, concessions, view.costs.directions);
+    let mut tactics = tactics::tactics(turn.rip_ups, concessions, view.costs.directions);
     if job.off_course >= OFF_COURSE_SURCHARGE
         && present
             .wires

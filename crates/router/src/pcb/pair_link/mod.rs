@@ -1,17 +1,21 @@
 //! The links of a pair: from two pads side by side to two others.
 
+pub(crate) mod drafter;
+pub(crate) mod gateway;
+mod loose_ends;
+
 use std::sync::OnceLock;
 
 use tracelane_board::geometry::{segment_distance, spanning_tree};
 use tracelane_board::{Board, LayerId, LayerSet, NetId, PadId, Point, Routing};
 use tracelane_check::{Group, Thing};
 
-use super::gateway::Gateway;
-use super::loose_ends::loose_ends;
 use crate::engine::JobId;
-use crate::pcb::job::group_with;
 use crate::pcb::piece::Owner;
+use crate::pcb::plan::survey::group_with;
 use crate::tuning::{LONGEST_DOGBONE, LONGEST_PATCH, SHORTEST_LINK, WIDEST_PORT};
+use gateway::Gateway;
+use loose_ends::loose_ends;
 
 /// A pad of each net, the positive first, side by side.
 #[derive(Clone, Copy, Debug)]
@@ -71,7 +75,7 @@ pub(crate) struct PairLink {
     pub owners: [Owner; 2],
     pub ports: [Port; 2],
     /// At the class's size and at the tight one: the ways out of each port that fixed things allow.
-    pub(super) gateways: [OnceLock<[Vec<Gateway>; 2]>; 2],
+    pub(crate) gateways: [OnceLock<[Vec<Gateway>; 2]>; 2],
 }
 
 impl PairLink {

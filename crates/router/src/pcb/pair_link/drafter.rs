@@ -10,7 +10,7 @@ use crate::tuning::{PAIR_HALO, PAIR_SPARE};
 
 /// The two tracks of a pair on one layer.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Section {
+pub(crate) struct Section {
     pub width: Nm,
     /// From the pair's centre line to each track's.
     pub offset: f64,
@@ -19,11 +19,11 @@ pub(super) struct Section {
 }
 
 /// What the inner track of a 45-degree bend is shorter than the centre line, in offsets.
-pub(super) const BEND_SHORTENING: f64 = 2.0 * (std::f64::consts::SQRT_2 - 1.0);
+pub(crate) const BEND_SHORTENING: f64 = 2.0 * (std::f64::consts::SQRT_2 - 1.0);
 
 /// A stretch of both tracks that is drawn apart from the centre line.
 #[derive(Clone, Debug)]
-pub(super) struct Legs {
+pub(crate) struct Legs {
     /// The positive net first.
     pub halves: [Vec<Corner>; 2],
     /// A centre line outside this is clear of them.
@@ -41,7 +41,7 @@ impl Legs {
 
 /// The offset that is `ahead` along `heading` and `left` of it.
 #[inline]
-pub(super) fn along(heading: usize, ahead: f64, left: f64) -> Point {
+pub(crate) fn along(heading: usize, ahead: f64, left: f64) -> Point {
     let unit = COMPASS[heading % 8];
     let scale = if heading % 2 == 1 { std::f64::consts::FRAC_1_SQRT_2 } else { 1.0 };
     let (x, y) = (unit.x as f64 * scale, unit.y as f64 * scale);
@@ -49,13 +49,13 @@ pub(super) fn along(heading: usize, ahead: f64, left: f64) -> Point {
 }
 
 /// How far `offset` goes along `heading`, and to the left of it.
-pub(super) fn resolved(heading: usize, offset: Point) -> (f64, f64) {
+pub(crate) fn resolved(heading: usize, offset: Point) -> (f64, f64) {
     let unit = COMPASS[heading % 8];
     (unit.dot(offset) / unit.length(), unit.cross(offset) / unit.length())
 }
 
 /// A pair's sizes on a board, and the tests of what it may lay there.
-pub(super) struct Drafter<'a> {
+pub(crate) struct Drafter<'a> {
     pub board: &'a Board,
     pub copper: &'a CopperDb<'a>,
     pub owners: [Owner; 2],

@@ -11,7 +11,7 @@ use crate::pcb::route::{Corner, Step};
 use crate::tuning::{GATEWAYS_ALIKE, LONGEST_DOGBONE, LONGEST_LEAD};
 
 #[derive(Clone, Debug)]
-pub(super) struct Gateway {
+pub(crate) struct Gateway {
     /// From each pad to the pair's first coupled point.
     pub legs: Legs,
     /// The centre line at the legs' ends.

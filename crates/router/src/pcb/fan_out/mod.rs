@@ -1,11 +1,13 @@
 //! Lays the escapes of packages: as the first draft of a whole run, or as all that a run does.
 
+mod balls;
+mod rows;
+
 use tracelane_board::PadId;
 use tracelane_circuit::Role;
 
 use super::fabric::PcbEngine;
 use super::job::JobKind;
-use super::plan::{escapes, rows};
 use super::route::Wire;
 use super::view::BoardView;
 use crate::engine::{Fabric, JobId};
@@ -14,7 +16,7 @@ use crate::tuning::NEAR_PAD;
 /// Gives the inner balls their dog-bones, and a row of vias to each bus that must change layer.
 pub(super) fn draft(engine: &mut PcbEngine) {
     for (job, wire) in
-        escapes::of_balls(&engine.fabric.view(), &engine.fabric.survey().ball_grids, false)
+        balls::escapes(&engine.fabric.view(), &engine.fabric.survey().ball_grids, false)
     {
         add(engine, job, wire);
     }
@@ -32,7 +34,7 @@ pub(super) fn draft(engine: &mut PcbEngine) {
 /// Lays every escape that fits, and the vias to planes.
 pub(super) fn lay_alone(engine: &mut PcbEngine) {
     for (job, wire) in
-        escapes::of_balls(&engine.fabric.view(), &engine.fabric.survey().ball_grids, true)
+        balls::escapes(&engine.fabric.view(), &engine.fabric.survey().ball_grids, true)
     {
         let trial = engine.begin();
         add(engine, job, wire);
