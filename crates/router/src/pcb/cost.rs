@@ -8,7 +8,7 @@ use super::plan::planes::Planes;
 use super::route::{Corner, Route, Wire};
 use crate::tuning::{
     ALTERNATING_VIA_SHARE, CORNER_COST, CROSSWISE_FACTOR, NECK_FACTOR, OFF_LAYER_FACTOR,
-    PLANE_FACTORS, VIA_COST,
+    PAIR_VIA_SHARE, PLANE_FACTORS, VIA_COST,
 };
 use crate::{Axis, Options};
 
@@ -85,7 +85,7 @@ impl CostModel {
 
     /// Pairs keep to no direction, so their vias are never cheap.
     pub fn pair_via(&self) -> f64 {
-        self.free_via
+        self.free_via * PAIR_VIA_SHARE
     }
 
     /// A pair's centre line that runs by `offset`.

@@ -44,7 +44,7 @@ pub(crate) struct Precedence {
 pub(crate) const PRIORITY: Precedence =
     Precedence { overlap: 1.5, patience: 3, turns: 6, readiness: 0.5 };
 /// A via costs a link this share: past some 5 mm on the surface, the plane is the shorter way.
-pub(crate) const LINK_VIA_SHARE: f64 = 0.6;
+pub(crate) const LINK_VIA_SHARE: f64 = 0.4;
 
 /// Keeps the surcharges of a vast board to a few megabytes a layer.
 pub(crate) const MOST_SURCHARGE_CELLS: f64 = 1e6;
@@ -139,7 +139,7 @@ pub(crate) const BYPASS: Bypass = Bypass {
     worst_ratio: 1.5,
     square: 700 * UM,
     most_places: 150,
-    via_share: 0.3,
+    via_share: 0.2,
     overlap_surcharge: 6.0,
 };
 

@@ -69,12 +69,16 @@ pub(crate) const VIA_TO_OWN_PAD: Nm = 100 * UM;
 
 // What copper costs.
 
-/// In pitches: 9 mm at common rules, at which both length and vias come out below designers'.
-pub(crate) const VIA_COST: f64 = 40.0;
+/// In pitches: 13.5 mm at common rules. Less costs vias, and more drives tracks into places to avoid.
+pub(crate) const VIA_COST: f64 = 60.0;
+/// A supply gains more by a short way than a signal does, and pays this share.
+pub(crate) const SUPPLY_VIA_SHARE: f64 = 0.67;
+/// The same for a pair, whose detours are dear already.
+pub(crate) const PAIR_VIA_SHARE: f64 = 0.67;
 /// A via to a pour costs this share of another, so that each pad gets a short way to its plane.
-pub(crate) const STITCH_SHARE: f64 = 0.25;
+pub(crate) const STITCH_SHARE: f64 = 0.17;
 /// Where layers alternate in direction a via costs this share, since every turn needs one.
-pub(crate) const ALTERNATING_VIA_SHARE: f64 = 0.4;
+pub(crate) const ALTERNATING_VIA_SHARE: f64 = 0.3;
 /// In pitches: a 45-degree corner on the grid. Enough to break ties; tidying does the rest.
 pub(crate) const CORNER_COST: f64 = 0.4;
 /// The factor on the length of a neck, which keeps it short.
@@ -410,9 +414,9 @@ pub(crate) const BAND_PATIENCE: u32 = 40;
 /// The factor on the length of such a net where it has no band.
 pub(crate) const NO_BAND_FACTOR: f64 = 3.5;
 /// A via costs a net of a matched group this share, as one detour lengthens the whole group...
-pub(crate) const MATCHED_VIA_SHARE: f64 = 0.4;
+pub(crate) const MATCHED_VIA_SHARE: f64 = 0.27;
 /// ...and a net that may have only so many, this many times as much.
-pub(crate) const COUNTED_VIA_FACTOR: f64 = 4.0;
+pub(crate) const COUNTED_VIA_FACTOR: f64 = 3.0;
 
 // Making way.
 
@@ -423,7 +427,7 @@ pub(crate) const MAKING_ROOM_PRICE: f32 = 3.0;
 /// Expansions that may go on pairs that have been sent a long way round.
 pub(crate) const STRAIGHTENING_BUDGET: u64 = 15_000_000;
 /// The same for tracks that cut a plane.
-pub(crate) const PLANE_CLEARING_BUDGET: u64 = 20_000_000;
+pub(crate) const PLANE_CLEARING_BUDGET: u64 = 12_000_000;
 /// Ideal routes that are worked out at once.
 pub(crate) const DISPLACING_BATCH: usize = 16;
 /// Expansions that others may spend to make way for one job.

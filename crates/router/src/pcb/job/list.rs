@@ -23,7 +23,7 @@ use crate::pcb::piece::Owner;
 use crate::pcb::plan::survey::{Survey, group_with};
 use crate::tuning::{
     COUNTED_VIA_FACTOR, MATCHED_VIA_SHARE, OFF_COURSE_SURCHARGE, OFF_POUR_SURCHARGE,
-    SLICE_TERMINALS, SLICED_TERMINALS, STITCH_SHARE,
+    SLICE_TERMINALS, SLICED_TERMINALS, STITCH_SHARE, SUPPLY_VIA_SHARE,
 };
 use crate::{Options, Strategy};
 
@@ -52,14 +52,7 @@ impl JobList<'_> {
             weight: 1,
             is_poured: is_poured(board, net),
             is_paired: survey.pairs.iter().any(|pair| pair.contains(&net)),
-            via_share: via_share(board, survey.circuit.role(net), net)
-                * if is_poured(board, net) {
-                    1.0
-                } else if survey.home_layers[net.index()].is_some() {
-                    crate::knob!("BV", 1)
-                } else {
-                    crate::knob!("SV", 1)
-                },
+            via_share: via_share(board, survey.circuit.role(net), net),
             priority: survey.circuit.priority(net),
             bundle: bundles.get(&net).copied(),
             home_layer: survey.home_layers[net.index()],
@@ -376,6 +369,8 @@ fn via_share(board: &Board, role: Role, net: NetId) -> f64 {
         COUNTED_VIA_FACTOR
     } else if is_bound(PathMeasure::Skew) || is_bound(PathMeasure::Length) || role == Role::Pair {
         MATCHED_VIA_SHARE
+    } else if role != Role::Signal {
+        SUPPLY_VIA_SHARE
     } else {
         1.0
     }

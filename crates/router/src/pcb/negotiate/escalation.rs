@@ -62,6 +62,8 @@ pub(crate) fn concessions(view: &BoardView, made: Concessions) -> Vec<Concession
 /// One way to start on a hot spot.
 #[derive(Clone, Copy)]
 pub(crate) struct Variant {
+    /// The failures after which it is worth its work.
+    pub first_try: u32,
     /// In pitches: how far round its conflicts all is ripped up.
     pub cleared: Nm,
     /// How often its jobs count as ripped up, which sets their [`tactics`].
@@ -70,11 +72,10 @@ pub(crate) struct Variant {
     pub price: f32,
 }
 
-/// Small repairs on fine grids; the place laid out afresh; and new ways for whole wires.
-pub(crate) const VARIANTS: [Variant; 3] = [
-    Variant { cleared: 0, rip_ups: FINER_GRID_TURNS[1] - 3, price: 40.0 },
-    Variant { cleared: 10, rip_ups: NARROWEST_TURNS, price: 30.0 },
-    Variant { cleared: 14, rip_ups: 2, price: 8.0 },
+/// Small repairs, which win nine times in ten; and the place laid out afresh.
+pub(crate) const VARIANTS: [Variant; 2] = [
+    Variant { first_try: 0, cleared: 0, rip_ups: FINER_GRID_TURNS[1] - 3, price: 40.0 },
+    Variant { first_try: 5, cleared: 10, rip_ups: NARROWEST_TURNS, price: 30.0 },
 ];
 
 /// A low first price and slow growth save vias; large boards cannot afford as many rounds.

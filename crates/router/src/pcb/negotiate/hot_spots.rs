@@ -149,11 +149,12 @@ impl Window for HotSpot {
     }
 
     fn variants(&self) -> usize {
-        VARIANTS.len()
+        VARIANTS.iter().filter(|variant| variant.first_try <= self.failures).count()
     }
 
     fn solve(&self, copy: &mut PcbEngine, variant: usize) -> bool {
-        let (view, Variant { cleared, rip_ups, price }) = (copy.fabric.view(), VARIANTS[variant]);
+        let (view, Variant { cleared, rip_ups, price, .. }) =
+            (copy.fabric.view(), VARIANTS[variant]);
         let (clashes_before, open_before) = (clashes(&view), view.shortfall());
         let (inside, outside): (Vec<_>, Vec<_>) =
             conflicts(&view).partition(|(_, conflict)| self.area.contains(conflict.place));
@@ -163,7 +164,7 @@ impl Window for HotSpot {
             first_price: price,
             patience: crate::knob!("HP", 12) as u32 + crate::knob!("HG", 3) as u32 * self.failures,
             budget: (1e6
-                * (crate::knob!("HB", 0.8) + crate::knob!("HBG", 0.3) * f64::from(self.failures)))
+                * (crate::knob!("HB", 1.2) + crate::knob!("HBG", 0.3) * f64::from(self.failures)))
                 as u64,
             ..usual
         };

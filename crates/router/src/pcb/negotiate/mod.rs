@@ -155,20 +155,14 @@ fn concede(engine: &mut PcbEngine, negotiation: &mut Negotiation, pairs: &[JobId
     let next = escalation::concessions(&view, engine.fabric.concessions())[0];
     let is_due = stall
         >= match next {
+            Concession::SmallSizes => Stall::Crowded,
             Concession::Plane(layer)
                 if view.planes.is_essential(layer, view.board.layers.len()) =>
             {
-                Stall::Long
+                Stall::Desperate
             }
-            Concession::SmallSizes | Concession::Plane(_) => Stall::Crowded,
-            Concession::TightPairs => Stall::Short,
-            Concession::PlainCosts => {
-                if crate::knob!("PCL", 0) > 0.0 {
-                    Stall::Long
-                } else {
-                    Stall::Short
-                }
-            }
+            Concession::Plane(_) => Stall::Long,
+            Concession::TightPairs | Concession::PlainCosts => Stall::Short,
             Concession::PartedPairs => Stall::Desperate,
             Concession::ViasInPads => return,
         };

@@ -30,6 +30,10 @@ pub(crate) struct Spread {
     pub shares: Vec<f64>,
     /// The greatest sum, from the source to a load, of each branch's length times its share.
     pub loaded_length: f64,
+    /// For each node that the source reaches: the length of the way there.
+    pub depths: BTreeMap<usize, f64>,
+    /// By branch: its nodes.
+    pub ends: Vec<[usize; 2]>,
 }
 
 impl Supply {
@@ -44,6 +48,11 @@ impl Supply {
 
     pub fn is_load(&self, pad: PadId) -> bool {
         self.loads.binary_search(&pad).is_ok()
+    }
+
+    /// The share of the current that `pads` draw.
+    pub fn share_of(&self, pads: impl Iterator<Item = PadId>) -> f64 {
+        pads.filter(|&pad| self.is_load(pad)).count() as f64 / self.loads.len().max(1) as f64
     }
 
     /// The spread over `branches`, between nodes of which some hold `pads`.
@@ -79,10 +88,13 @@ impl Supply {
             shares[branch] = loads.get(&child).copied().unwrap_or(0.0);
             *loads.entry(parent).or_default() += shares[branch];
         }
+        let mut depths = reached.clone();
         for &(parent, child, branch) in &steps {
+            depths.insert(child, depths[&parent] + branches[branch].length);
             reached.insert(child, reached[&parent] + shares[branch] * branches[branch].length);
         }
-        Spread { shares, loaded_length: reached.into_values().fold(0.0, f64::max) }
+        let ends = branches.iter().map(|branch| branch.ends).collect();
+        Spread { shares, depths, ends, loaded_length: reached.into_values().fold(0.0, f64::max) }
     }
 
     /// The loaded length of the shortest tree that joins `groups`.

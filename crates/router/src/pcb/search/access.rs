@@ -72,8 +72,8 @@ impl CostMap {
                 let stub =
                     if stub_optional { Some(0.0) } else { stub_toll(context, layer, at, anchor) };
                 if let Some(toll) = stub {
-                    let cost =
-                        (at.distance(anchor) * units_per_nm + toll * UNITS_PER_PITCH) as Cost;
+                    let cost = ((at.distance(anchor) + landing.toll) * units_per_nm
+                        + toll * UNITS_PER_PITCH) as Cost;
                     found.push(Access { node, landing: index, anchor, cost, stub_optional });
                 }
             }

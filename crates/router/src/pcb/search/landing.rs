@@ -2,8 +2,11 @@
 
 use tracelane_board::{Board, Kind, LayerSet, Nm, Point, Rect};
 
+use tracelane_check::Thing;
+
 use crate::pcb::job::{Face, Job, is_large};
 use crate::pcb::route::{End, Route};
+use crate::pcb::view::BoardView;
 
 /// Something that a new wire may start or end on.
 #[derive(Clone, Copy)]
@@ -13,6 +16,8 @@ pub(super) struct Landing<'a> {
     pub layers: LayerSet,
     pub bounds: Rect,
     pub on: On<'a>,
+    /// What it costs to end here, as a length.
+    pub toll: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -60,6 +65,7 @@ pub(super) fn landings<'a>(
         layers: site.layers,
         bounds: site.bounds,
         on: On::Site(index, &site.face),
+        toll: 0.0,
     });
     // A stitch belongs to its pour, and asks for no wire.
     let may_branch = !forbids_branches(board, job);
@@ -74,9 +80,63 @@ pub(super) fn landings<'a>(
                 layers: wire.piece(board, from, to).aperture.layers,
                 bounds: Rect::spanning(from.at, to.at),
                 on: On::Wire { wire: index, step, from: from.at, to: to.at },
+                toll: 0.0,
             })
         });
     sites.chain(wires).collect()
+}
+
+/// Makes `part` of a supply pay for how far its current has come already, wherever it joins what the
+/// source feeds. Otherwise a trunk that has been cut would be hung on the nearest twig.
+pub(super) fn toll_by_depth(
+    view: &BoardView,
+    job: &Job,
+    route: &Route,
+    landings: &mut [Landing],
+    part: u32,
+) {
+    let Some(supply) = &view.survey.supplies[job.owner.net.index()] else { return };
+    let pad = |landing: &Landing| match landing.on {
+        On::Site(site, _) => match job.sites[site as usize].thing {
+            Thing::Pad(pad) => Some((pad, landing.part)),
+            _ => None,
+        },
+        On::Wire { .. } => None,
+    };
+    let pads = || landings.iter().filter_map(pad);
+    let share_of = |part: u32| supply.share_of(pads().filter(|pad| pad.1 == part).map(|pad| pad.0));
+    let is_fed = pads().any(|pad| pad.1 == part && supply.is_source(pad.0));
+    // The part that is joined to the source's is then most often the nearest.
+    let share = if is_fed {
+        nearest_pair(landings, part).map_or(0.0, |nearest| share_of(nearest.2))
+    } else {
+        share_of(part)
+    };
+    let Some(spread) =
+        (share >= crate::knob!("LS", 0.05)).then(|| view.spread(job, route)).flatten()
+    else {
+        return;
+    };
+    for landing in landings {
+        let depth = match landing.on {
+            On::Site(site, _) => {
+                spread.depths.get(&(job.sites[site as usize].terminal as usize)).copied()
+            }
+            On::Wire { wire, step, .. } => {
+                let depths = spread.ends[wire as usize].map(|node| spread.depths.get(&node));
+                let wire = &route.wires[wire as usize];
+                let passed: f64 = wire
+                    .steps()
+                    .take(step as usize)
+                    .map(|(from, to)| from.at.distance(to.at))
+                    .sum();
+                depths[0]
+                    .zip(depths[1])
+                    .map(|(start, end)| if start < end { start + passed } else { start - passed })
+            }
+        };
+        landing.toll = crate::knob!("DT", 1.5) * share * depth.unwrap_or(0.0);
+    }
 }
 
 /// A branch leaves its track at half a right angle, or a whole one. Under a rule that asks for more,

@@ -7,7 +7,9 @@ use tracelane_board::{LayerSet, Nm, Point, Rect, Shape};
 use super::access::Access;
 use super::context::{SearchContext, SearchMode, Widths};
 use super::cost_map::CostMap;
-use super::landing::{Landing, On, keep_within, landings, nearest_pair, smallest_part};
+use super::landing::{
+    Landing, On, keep_within, landings, nearest_pair, smallest_part, toll_by_depth,
+};
 use super::terrain::{Failure, Path, Query, Search};
 use crate::engine::{Overlap, Worker};
 use crate::pcb::db::SoftRules;
@@ -161,6 +163,9 @@ impl<'a> TreeBuilder<'a> {
             }
             if request.own_vias {
                 landings.retain(|landing| landing.part == smallest || landing.is_island());
+            }
+            if may_overlap {
+                toll_by_depth(self.view, self.job, route, &mut landings, smallest);
             }
             match self.reach_out(&landings, smallest, &request) {
                 Ok(link) => {
@@ -322,6 +327,14 @@ impl<'a> TreeBuilder<'a> {
         let seen = landings.iter().filter(|landing| landing.bounds.intersects(window));
         let (mut sources, mut targets): (Vec<Landing>, Vec<Landing>) =
             seen.partition(|landing| landing.part == part);
+        for side in [&mut sources, &mut targets] {
+            let least = side
+                .iter()
+                .map(|landing| landing.toll)
+                .filter(|&toll| toll > 0.0)
+                .fold(f64::MAX, f64::min);
+            side.iter_mut().for_each(|landing| landing.toll = (landing.toll - least).max(0.0));
+        }
         let mut ceiling = f64::MAX;
         if let Aim::Improve(most) = request.aim {
             ceiling = most;

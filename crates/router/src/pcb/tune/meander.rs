@@ -65,6 +65,8 @@ pub(super) struct Meander<'a> {
     tallest: f64,
     /// In track widths: how far apart the legs stand, if the clearance asks no more.
     spacing: Nm,
+    /// Whether teeth keep to stations that the whole board shares, so that those of neighbours line up.
+    is_aligned: bool,
     route: Route,
     /// The length still to add.
     lack: f64,
@@ -85,7 +87,7 @@ impl<'a> Meander<'a> {
             Room::Free => usual * f64::from(1 + round.min(2)),
             Room::Taken => usual.min(need.length / 2.0 + usual / 4.0) / f64::from(1 + round % 3),
         };
-        let folded = |spacing: Nm| {
+        let folded = |(spacing, is_aligned): (Nm, bool)| {
             let route = view.route(job).clone();
             let mut meander = Self {
                 view,
@@ -94,6 +96,7 @@ impl<'a> Meander<'a> {
                 room,
                 tallest,
                 spacing,
+                is_aligned,
                 route,
                 lack: need.length,
             };
@@ -107,9 +110,13 @@ impl<'a> Meander<'a> {
             meander
         };
         // Legs stand well apart, so that the signal does not cut across, unless the length then lacks.
-        let loose = folded(LEG_SPACINGS[0]);
-        let tight = (loose.lack > DONE).then(|| folded(LEG_SPACINGS[1]));
-        let best = tight.filter(|tight| tight.lack < loose.lack).unwrap_or(loose);
+        let [loose, tight] = LEG_SPACINGS;
+        let mut best = folded((loose, need.purpose == Purpose::Length));
+        for style in [(loose, false), (tight, false)] {
+            if best.lack > DONE && style != (best.spacing, best.is_aligned) {
+                best = std::cmp::min_by(best, folded(style), |a, b| a.lack.total_cmp(&b.lack));
+            }
+        }
         (best.lack < need.length).then_some((best.route, need.length - best.lack))
     }
 
@@ -254,6 +261,10 @@ impl<'a> Meander<'a> {
         let mut lines: Vec<Vec<Point>> = vec![Vec::new(); stretch.strands.len()];
         // The side of the last tooth, if the next could share a leg with it.
         let (mut start, mut adjoining) = (margin, None::<f64>);
+        let origin = (stretch.to - stretch.from).dot(stretch.from) / length;
+        if self.is_aligned {
+            start = ((origin + margin) / teeth.pitch).ceil() * teeth.pitch - origin;
+        }
         let lack = self.lack;
         while start + teeth.pitch + margin <= length && self.lack > DONE {
             let wanted =
@@ -264,6 +275,10 @@ impl<'a> Meander<'a> {
                 wanted.min(0.8 * stretch.width as f64).max(share * wanted.min(self.tallest));
             let worthwhile = heights.take_while(|&height| height > 0.0 && height >= lowest);
             let sided = worthwhile.flat_map(|height| [height, -height]);
+            // In step with one another, the meanders of a bus nest.
+            let in_step =
+                if ((origin + start) / teeth.pitch).round() as i64 % 2 == 0 { 1.0 } else { -1.0 };
+            let sided = sided.filter(|height| !self.is_aligned || height * in_step > 0.0);
             let mut allowed = sided.filter(|&height| {
                 adjoining.is_none_or(|side| side * height < 0.0 && teeth.has_legs(height))
             });
@@ -272,7 +287,11 @@ impl<'a> Meander<'a> {
                 self.fits(stretch, &strands, &own).then_some((height, strands))
             });
             let Some((height, strands)) = fitting else {
-                start += if adjoining.take().is_some() { teeth.pitch } else { teeth.pitch / 2.0 };
+                start += if adjoining.take().is_some() || self.is_aligned {
+                    teeth.pitch
+                } else {
+                    teeth.pitch / 2.0
+                };
                 continue;
             };
             let shared = if adjoining.is_some() { 2 } else { 0 };
