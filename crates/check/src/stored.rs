@@ -38,6 +38,9 @@ pub fn stored_fill_faults(board: &Board, routing: &Routing) -> Vec<Fault> {
 /// For each pour, whether its stored fill no longer fits the board with `routing` added. `groups` are
 /// what a new fill would join.
 pub fn stale_pours(board: &Board, routing: &Routing, groups: &[Vec<Group>]) -> Vec<bool> {
+    if board.pours.is_empty() {
+        return Vec::new();
+    }
     let mut stale = board.pours_near(&board.routed_items(routing));
     let pieces = &board.stored_fills.pieces;
     if pieces.iter().all(|piece| stale[piece.pour]) {

@@ -42,15 +42,3 @@ fn seeded() -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
     proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
 }
-
-#[allow(unused_macros)]
-macro_rules! knob {
-    ($name:literal, $default:expr) => {{
-        static V: std::sync::OnceLock<f64> = std::sync::OnceLock::new();
-        *V.get_or_init(|| {
-            std::env::var($name).ok().and_then(|v| v.parse().ok()).unwrap_or($default as f64)
-        })
-    }};
-}
-#[allow(unused_imports)]
-pub(crate) use knob;

@@ -1,5 +1,6 @@
 //! The outline of all of a net's copper on one layer.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::f64::consts::PI;
 
@@ -24,8 +25,8 @@ const SEAM: f64 = STRAIGHTENING + 2.0 * UM as f64;
 pub(super) fn fills(scene: &Scene, net: NetId, layer: LayerId) -> Vec<Polygon> {
     let own =
         scene.islands.iter().copied().filter(|island| (island.net, island.layer) == (net, layer));
-    let thinned: Vec<Island> = own.map(without_stacked_spokes).collect();
-    let own: Vec<&Island> = thinned.iter().collect();
+    let thinned: Vec<Cow<Island>> = own.map(without_stacked_spokes).collect();
+    let own: Vec<&Island> = thinned.iter().map(Cow::as_ref).collect();
     let pours = own.chunk_by(|a, b| a.pour == b.pour);
     let has_seams = pours.clone().count() > 1;
     let pieces = pours.flat_map(|islands| {
@@ -43,20 +44,24 @@ pub(super) fn fills(scene: &Scene, net: NetId, layer: LayerId) -> Vec<Polygon> {
 }
 
 /// The spokes of stacked pads add nothing, but each would cross all the others.
-fn without_stacked_spokes(island: &Island) -> Island {
-    let (spokes, mut island, mut seen) = (island.spokes.len(), island.clone(), HashSet::new());
-    island.spokes.retain(|spoke| {
+fn without_stacked_spokes(island: &Island) -> Cow<'_, Island> {
+    let mut seen = HashSet::new();
+    let is_new = |spoke: &&Shape| {
         let Rect { min, max } = spoke.bounds();
         seen.insert([min.x, min.y, max.x, max.y].map(|part| part / STRAIGHTENING as Nm))
-    });
-    if island.spokes.len() < spokes {
-        // Their gaps leave as many tiny edges.
-        for ring in island.rings.iter_mut() {
-            let straight = line(ring).simplify(UM as f64);
-            *ring = straight.coords().map(|at| Point::rounded(at.x, at.y)).collect();
-        }
+    };
+    let spokes: Vec<Shape> = island.spokes.iter().filter(is_new).cloned().collect();
+    if spokes.len() == island.spokes.len() {
+        return Cow::Borrowed(island);
     }
-    island
+    let mut thinned = island.clone();
+    thinned.spokes = spokes;
+    // Their gaps leave as many tiny edges.
+    for ring in thinned.rings.iter_mut() {
+        let straight = line(ring).simplify(UM as f64);
+        *ring = straight.coords().map(|at| Point::rounded(at.x, at.y)).collect();
+    }
+    Cow::Owned(thinned)
 }
 
 /// Polygons that together cover `shape`, nearly.

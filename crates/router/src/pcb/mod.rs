@@ -168,7 +168,6 @@ fn route_once(board: &Board, options: &Options, observer: &dyn Observer) -> Outc
     );
     let islands = timed!("stitch", pours::stitch(&mut engine, islands));
     let islands = timed!("bypass necks", pours::bypass_necks(&mut engine, islands));
-    eprintln!("WORK {}", engine.work()); //ZZ
     timed!("check", finish::outcome(&engine, islands))
 }
 

@@ -18,6 +18,10 @@ pub(crate) struct Trunk {
     pub shortest: Nm,
     /// The factor on what a change of its width costs.
     pub change_factor: f64,
+    /// A part that draws this share of the current, or more, pays for the way from the source to where it joins...
+    pub least_share: f64,
+    /// ...this many times its share of that length.
+    pub depth_factor: f64,
 }
 pub(crate) const TRUNK: Trunk = Trunk {
     squares: 10.0,
@@ -26,6 +30,8 @@ pub(crate) const TRUNK: Trunk = Trunk {
     most: 8,
     shortest: 10 * MM,
     change_factor: 2.0,
+    least_share: 0.05,
+    depth_factor: 1.5,
 };
 /// Polishing counts the way that a supply's current takes this many times its copper.
 pub(crate) const LOADED_LENGTH_FACTOR: f64 = 2.0;
@@ -42,7 +48,7 @@ pub(crate) struct Precedence {
     pub readiness: f32,
 }
 pub(crate) const PRIORITY: Precedence =
-    Precedence { overlap: 1.5, patience: 3, turns: 6, readiness: 0.5 };
+    Precedence { overlap: 1.5, patience: 6, turns: 5, readiness: 0.5 };
 /// A via costs a link this share: past some 5 mm on the surface, the plane is the shorter way.
 pub(crate) const LINK_VIA_SHARE: f64 = 0.4;
 
@@ -155,7 +161,9 @@ pub(crate) const SHORTEST_RIBBON: usize = 3;
 pub(crate) const PARTIAL_VIA_FACTOR: f64 = 1.2;
 /// For a track that is not beside another of its bundle. Designers spend about a tenth of the length on order.
 pub(crate) const STRAY_SURCHARGE: f32 = 0.35;
-/// The same for half of a pair that is routed as a single track.
+/// For a track off the layer of its ribbon, or of its ring of balls.
+pub(crate) const OFF_HOME_SURCHARGE: f32 = 0.5;
+/// For half of a pair that is routed as a single track, and is not beside the other.
 pub(crate) const LONE_HALF_SURCHARGE: f32 = 1.0;
 /// In pitches: how far beyond the least gap a track still runs beside another.
 pub(crate) const BUNDLE_BAND: f32 = 2.2;

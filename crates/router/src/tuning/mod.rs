@@ -120,6 +120,10 @@ pub(crate) const LARGEST_SEARCH: u64 = 3_000_000;
 pub(crate) const MOST_OVERVIEW_NODES: f64 = 2e6;
 /// Expansions after which a search among walls is given up, on grids finer than the base.
 pub(crate) const WALLED_SEARCH_BUDGET: u64 = 400_000;
+/// In pitches: how far a finer grid is followed out of a place that a coarse one cannot leave...
+pub(crate) const FINE_ESCAPE_REACH: Nm = 10;
+/// ...and how often that is doubled, before the whole connection is searched on it.
+pub(crate) const FINE_ESCAPES: u32 = 3;
 /// Among walls, failure is common and says little, so only this many last resorts are tried.
 pub(crate) const RESORTS_AMONG_WALLS: usize = 3;
 
@@ -168,6 +172,8 @@ pub(crate) const LARGE_REPAIR_INTERVAL: u32 = 12;
 pub(crate) const CUTS: [Nm; 3] = [20, 60, 120];
 /// In pitches: how far past its two ends a search looks at first.
 pub(crate) const MARGIN: Nm = 24;
+/// The same on grids finer than the home grid, where an area has many more nodes.
+pub(crate) const FINE_MARGIN: Nm = 16;
 /// With more clashes than this at its first stall, a board starts again with narrower tracks.
 pub(crate) const RESTART_CLASHES: usize = 150;
 /// With no more clashes than this, a board is in its endgame.
@@ -178,6 +184,11 @@ pub(crate) const ENDGAME_RESERVE: f64 = 1.0;
 pub(crate) const WINDOW_BATCH: usize = 8;
 
 pub(crate) struct HotSpotTerms {
+    /// A board with no more clashes than this turns to its hot spots, after so many rounds with no gain.
+    pub most_clashes: usize,
+    pub idle_rounds: u32,
+    /// So does one whose budget is gone, with up to this many times as many.
+    pub last_chance_factor: usize,
     /// In pitches: how far round a conflict its hot spot reaches.
     pub margin: Nm,
     /// Tries before its first concession, and after its last.
@@ -185,16 +196,25 @@ pub(crate) struct HotSpotTerms {
     pub last_tries: u32,
     /// The copper round it is pulled tight after one failure in so many.
     pub tightening_interval: u32,
-    /// Expansions that one variant may take.
+    /// The rounds with no gain, and the expansions, that end its first try...
+    pub patience: u32,
     pub budget: u64,
+    /// ...and the failures that add as much again.
+    pub doubling_tries: u32,
 }
 pub(crate) const HOT_SPOT: HotSpotTerms = HotSpotTerms {
+    most_clashes: 40,
+    idle_rounds: 8,
+    last_chance_factor: 4,
     margin: 12,
     plain_tries: 1,
     last_tries: 10,
     tightening_interval: 3,
-    budget: 4_000_000,
+    patience: 12,
+    budget: 1_200_000,
+    doubling_tries: 4,
 };
+
 /// Negotiation has stalled if the clashes have not fallen to this share...
 pub(crate) const PROGRESS: f64 = 0.8;
 /// ...in this many rounds...
@@ -262,8 +282,8 @@ pub(crate) const FEW_OPEN: usize = 8;
 pub(crate) const FRUGAL_ROUNDS: u32 = 2;
 /// After this many, wires stay although the fill makes them needless.
 pub(crate) const TRIMMING_ROUNDS: u32 = 3;
-/// After this many, a net that is still being cut relies on tracks and true planes alone.
-pub(crate) const TRUSTING_ROUNDS: u32 = 5;
+/// After this many, a net that is still being cut relies on tracks and true planes alone, and then a rail on tracks.
+pub(crate) const TRUSTING_ROUNDS: [u32; 2] = [5, 7];
 
 // Polishing.
 
@@ -341,9 +361,9 @@ pub(crate) const SUPPLY_AIM: WidthRange = WidthRange { least: 600 * UM, most: 80
 /// Widths that the project does not list are multiples of this.
 pub(crate) const SUPPLY_WIDTH_STEP: Nm = 50 * UM;
 /// The factor on the length of a supply that is not wide.
-pub(crate) const THIN_SUPPLY_FACTOR: f64 = 2.2;
-/// Rip-ups after which a supply no longer asks for room to be wide.
-pub(crate) const WIDE_TURNS: u32 = 4;
+pub(crate) const THIN_SUPPLY_FACTOR: f64 = 4.0;
+/// Rip-ups after which a supply asks for less room than a trunk's. It asks for none once it may neck.
+pub(crate) const WIDEST_TURNS: u32 = 2;
 
 /// A via with 20 um of plating carries what a track of 35 um does that is this many drills wide.
 pub(crate) const WIDTH_PER_DRILL: f64 = 1.8;
@@ -424,13 +444,17 @@ pub(crate) const COUNTED_VIA_FACTOR: f64 = 3.0;
 pub(crate) const DISPLACING_PRICES: [f32; 2] = [10.0, 2.0];
 /// Against the usual first price, that at which others start to make way.
 pub(crate) const MAKING_ROOM_PRICE: f32 = 3.0;
+/// They stop after so many rounds with no gain.
+pub(crate) const MAKING_ROOM_PATIENCE: u32 = 10;
 /// Expansions that may go on pairs that have been sent a long way round.
 pub(crate) const STRAIGHTENING_BUDGET: u64 = 15_000_000;
 /// The same for tracks that cut a plane.
 pub(crate) const PLANE_CLEARING_BUDGET: u64 = 12_000_000;
 /// Ideal routes that are worked out at once.
 pub(crate) const DISPLACING_BATCH: usize = 16;
-/// Expansions that others may spend to make way for one job.
+/// Expansions that others may spend to make way for one job's better route. Nineteen in twenty that fit take less.
+pub(crate) const SHORTCUT_BUDGET: u64 = 200_000;
+/// The same for a meander, which a rule asks for.
 pub(crate) const PUSH_BUDGET: u64 = 1_000_000;
 /// The same for the longest net of a group, which sets what all the others must gain.
 pub(crate) const SHORTENING_BUDGET: u64 = 3_000_000;

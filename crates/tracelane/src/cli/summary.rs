@@ -66,11 +66,12 @@ impl Lines {
         let (report, unit) = (layout.report(), Unit::of(&layout.board));
         let made = report.connections.saturating_sub(report.unrouted);
         let connections = counted(report.connections, "connection");
-        let mut lines = Self(vec![format!(
-            "{}: {made} of {connections} in {}{verdict}",
-            report.board,
-            counted(report.nets, "net")
-        )]);
+        // A fan-out answers for no net.
+        let done = match report.nets {
+            0 if report.added_vias > 0 => format!("{} laid", counted(report.added_vias, "via")),
+            nets => format!("{made} of {connections} in {}", counted(nets, "net")),
+        };
+        let mut lines = Self(vec![format!("{}: {done}{verdict}", report.board)]);
         let is_all_new = report.added_length_mm == report.chosen_length_mm
             && report.added_vias == report.chosen_vias;
         let is_whole =

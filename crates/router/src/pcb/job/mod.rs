@@ -30,7 +30,7 @@ use super::pair_link::PairLink;
 use super::piece::Owner;
 use super::route::{End, Route, Wire};
 use crate::engine::JobId;
-use crate::tuning::{LONE_HALF_SURCHARGE, STRAY_SURCHARGE};
+use crate::tuning::{LONE_HALF_SURCHARGE, OFF_HOME_SURCHARGE, STRAY_SURCHARGE};
 
 #[derive(Clone)]
 pub(crate) enum JobKind {
@@ -121,7 +121,7 @@ impl Job {
     pub fn payer(&self, sheet: Sheet) -> Payer {
         let base = match self.home_layer {
             _ if is_via_sheet(sheet) => 0.0,
-            Some(home) if home.0 != sheet => self.off_course + crate::knob!("OH", 0.5) as f32,
+            Some(home) if home.0 != sheet => self.off_course + OFF_HOME_SURCHARGE,
             _ => self.off_course,
         };
         Payer { net: self.owner.net, is_paired: self.is_paired, base }

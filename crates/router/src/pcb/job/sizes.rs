@@ -124,8 +124,7 @@ impl Sizes {
         let at_least = |least: Nm| {
             widths.iter().copied().find(|&width| width >= least).or(widths.last().copied())
         };
-        let reserved = at_least(wanted.unwrap_or((5 * class.width / 2).min(twig)))
-            .filter(|_| wanted.is_some() || self.cap.is_none());
+        let reserved = at_least(wanted.unwrap_or((5 * class.width / 2).min(twig)));
         self.reserved = reserved.map(|width| {
             let first = widths
                 .iter()

@@ -10,7 +10,7 @@ use crate::pcb::pair;
 use crate::pcb::route::Route;
 use crate::pcb::view::BoardView;
 use crate::tuning::{
-    DISPLACING_BATCH, DISPLACING_PRICES, PLANE_CLEARING_BUDGET, PLANE_FACTORS,
+    DISPLACING_BATCH, DISPLACING_PRICES, PLANE_CLEARING_BUDGET, PLANE_FACTORS, SHORTCUT_BUDGET,
     STRAIGHTENING_BUDGET, UNCOUPLED_FACTOR,
 };
 
@@ -146,22 +146,16 @@ impl Window for Shortcut {
     }
 
     fn solve(&self, copy: &mut PcbEngine, _: usize) -> bool {
-        let changed = displace(
-            copy,
-            (self.job, self.route.clone()),
-            crate::knob!("PB", 250_000) as u64,
-            |copy, replaced| {
-                let view = copy.fabric.view();
-                replaced
-                    .iter()
-                    .map(|&(job, before)| gain(&view, job, before, view.route(job)))
-                    .sum::<f64>()
-                    > 0.0
-            },
-        );
-        tracing::debug!("SHORTCUT {} {}", !changed.is_empty(), copy.work() / 1000);
-        !changed.is_empty()
+        let is_gain = |copy: &PcbEngine, replaced: &[(JobId, &Route)]| {
+            total_gain(&copy.fabric.view(), replaced) > 0.0
+        };
+        !displace(copy, (self.job, self.route.clone()), SHORTCUT_BUDGET, is_gain).is_empty()
     }
+}
+
+/// How much better the jobs' routes are than those that they have `replaced`.
+fn total_gain(view: &BoardView, replaced: &[(JobId, &Route)]) -> f64 {
+    replaced.iter().map(|&(job, before)| gain(view, job, before, view.route(job))).sum()
 }
 
 fn gain(view: &BoardView, job: JobId, before: &Route, after: &Route) -> f64 {

@@ -162,10 +162,10 @@ impl Window for HotSpot {
         let usual = escalation::price_schedule(view.options.effort, view.costs.directions, 0);
         let schedule = PriceSchedule {
             first_price: price,
-            patience: crate::knob!("HP", 12) as u32 + crate::knob!("HG", 3) as u32 * self.failures,
-            budget: (1e6
-                * (crate::knob!("HB", 1.2) + crate::knob!("HBG", 0.3) * f64::from(self.failures)))
-                as u64,
+            patience: HOT_SPOT.patience * (HOT_SPOT.doubling_tries + self.failures)
+                / HOT_SPOT.doubling_tries,
+            budget: HOT_SPOT.budget * u64::from(HOT_SPOT.doubling_tries + self.failures)
+                / u64::from(HOT_SPOT.doubling_tries),
             ..usual
         };
 
@@ -187,9 +187,7 @@ impl Window for HotSpot {
         // Whoever moves first has the choice.
         let first = (self.failures as usize + variant) % jobs.len();
         jobs.rotate_left(first);
-        copy.rip_ups
-            .iter_mut()
-            .for_each(|count| *count = (*count).min(rip_ups).min(crate::knob!("BY", 99) as u32));
+        copy.rip_ups.iter_mut().for_each(|count| *count = (*count).min(rip_ups));
         self.jobs.iter().for_each(|&job| copy.rip_ups[job] = rip_ups + self.failures);
 
         let mut negotiation = Negotiation::new(copy, &jobs, schedule);
@@ -206,9 +204,7 @@ impl Window for HotSpot {
             self.next_history.get_or_init(|| Arc::new(copy.fabric.view().history.clone()));
         }
         let view = copy.fabric.view();
-        let gains = clashes(&view) < clashes_before && view.shortfall() <= open_before;
-        tracing::debug!("VARIANT {variant} f{} {} {}", self.failures, gains, copy.work() / 1000);
-        gains
+        clashes(&view) < clashes_before && view.shortfall() <= open_before
     }
 }
 

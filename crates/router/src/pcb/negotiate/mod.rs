@@ -22,9 +22,9 @@ use crate::Uncoupled;
 use crate::engine::{Fabric, JobId, Negotiation, PriceSchedule, Standing};
 use crate::progress::timed;
 use crate::tuning::{
-    EARLY_TURNS, ENDGAME_CLASHES, ENDGAME_RESERVE, FADING_INTERVAL, FADING_START,
-    LOOSE_PAIR_ROUNDS, LOOSENING_ROUNDS, MAKING_ROOM_PRICE, PAIR_BUDGET_PARTS, PAIR_ROUNDS,
-    RESTART_CLASHES, ROOMY_GROWTH, ROOMY_ROUNDS,
+    EARLY_TURNS, ENDGAME_CLASHES, ENDGAME_RESERVE, FADING_INTERVAL, FADING_START, HOT_SPOT,
+    LOOSE_PAIR_ROUNDS, LOOSENING_ROUNDS, MAKING_ROOM_PATIENCE, MAKING_ROOM_PRICE,
+    PAIR_BUDGET_PARTS, PAIR_ROUNDS, RESTART_CLASHES, ROOMY_GROWTH, ROOMY_ROUNDS,
 };
 use escalation::Concession;
 use order::{critical_first, order};
@@ -100,7 +100,7 @@ pub(super) fn negotiate(
             negotiation.finish(engine);
             return Ending::GivenUp;
         } else if negotiation.fewest_clashes() <= pace.few_clashes() {
-            if negotiation.rounds_since_best() >= crate::knob!("HO", 8) as u32 {
+            if negotiation.rounds_since_best() >= HOT_SPOT.idle_rounds {
                 break;
             }
         } else if stall != Stall::None {
@@ -110,8 +110,10 @@ pub(super) fn negotiate(
             pair_conflicts.loosen_if_due(engine, &mut negotiation, LOOSENING_ROUNDS[1]);
         }
     }
-    negotiation.revert_to_best(engine);
-    let contested = timed!("hot spots", hot_spots::settle(engine, last_work));
+    let Standing { clashes, mut contested, .. } = negotiation.revert_to_best(engine);
+    if clashes <= HOT_SPOT.last_chance_factor * pace.few_clashes() {
+        contested = timed!("hot spots", hot_spots::settle(engine, last_work));
+    }
     let stripped = engine.strip_offenders(contested);
     if engine.observer.should_stop() {
         fan_out::drop_unused(engine);
@@ -153,21 +155,18 @@ fn lay_pairs(engine: &mut PcbEngine, pairs: &[JobId], schedule: PriceSchedule) {
 fn concede(engine: &mut PcbEngine, negotiation: &mut Negotiation, pairs: &[JobId], stall: Stall) {
     let view = engine.fabric.view();
     let next = escalation::concessions(&view, engine.fabric.concessions())[0];
-    let is_due = stall
-        >= match next {
-            Concession::SmallSizes => Stall::Crowded,
-            Concession::Plane(layer)
-                if view.planes.is_essential(layer, view.board.layers.len()) =>
-            {
-                Stall::Desperate
-            }
-            Concession::Plane(_) => Stall::Long,
-            Concession::TightPairs | Concession::PlainCosts => Stall::Short,
-            Concession::PartedPairs => Stall::Desperate,
-            Concession::ViasInPads => return,
-        };
+    let least_stall = match next {
+        Concession::SmallSizes => Stall::Crowded,
+        Concession::Plane(layer) if view.planes.is_essential(layer, view.board.layers.len()) => {
+            Stall::Desperate
+        }
+        Concession::Plane(_) => Stall::Long,
+        Concession::TightPairs | Concession::PlainCosts => Stall::Short,
+        Concession::PartedPairs => Stall::Desperate,
+        Concession::ViasInPads => return,
+    };
     engine.fabric.concessions_mut().equal_priorities |= stall >= Stall::Long;
-    if is_due {
+    if stall >= least_stall {
         tracing::debug!("conceding {next:?}");
         engine.fabric.concessions_mut().make(next);
         if next == Concession::PartedPairs && !pairs.is_empty() {
@@ -199,11 +198,8 @@ pub(super) fn connect(engine: &mut PcbEngine, jobs: &[JobId], budget: u64) {
 fn make_room(engine: &mut PcbEngine, jobs: &[JobId], budget: u64) -> Negotiation {
     engine.rip_ups.iter_mut().for_each(|rip_ups| *rip_ups = (*rip_ups).min(EARLY_TURNS));
     engine.fabric.concessions_mut().congested = true;
-    let terms = Renegotiation {
-        price_factor: MAKING_ROOM_PRICE,
-        patience: crate::knob!("MP", 10) as u32,
-        budget,
-    };
+    let terms =
+        Renegotiation { price_factor: MAKING_ROOM_PRICE, patience: MAKING_ROOM_PATIENCE, budget };
     renegotiate(engine, jobs, terms)
 }
 

@@ -4,7 +4,7 @@ use crate::engine::Standing;
 use crate::pcb::turn::Concessions;
 use crate::tuning::{
     CONGESTED_BUDGET_SHARE, CONGESTED_CLASH_SHARE, CROWDED_CLASHES, DESPERATE_STALL,
-    ENDGAME_CLASHES, FIRST_REVIEW_SHARE, IDLE_STALL_ROUNDS, LONG_STALL, PROGRESS,
+    ENDGAME_CLASHES, FIRST_REVIEW_SHARE, HOT_SPOT, IDLE_STALL_ROUNDS, LONG_STALL, PROGRESS,
     REVIEW_SHARE_STEP, STALL_ROUNDS, STALL_WORK,
 };
 
@@ -53,7 +53,7 @@ impl Pace {
 
     /// With no more clashes than this, they are settled place by place.
     pub fn few_clashes(&self) -> usize {
-        crate::knob!("FEW", 40) as usize + self.connections.saturating_sub(LARGE_BOARD) / 4
+        HOT_SPOT.most_clashes + self.connections.saturating_sub(LARGE_BOARD) / 4
     }
 
     /// Judges the round that led to `standing`, and sets the `concessions` that follow the pace.

@@ -136,7 +136,7 @@ impl Stitcher<'_> {
     ) -> bool {
         if first.distance(at) > VIA_ARRAY.longest_stub as f64
             || !self.has_room(at, style)
-            || self.pinches(at, style)
+            || self.is_unwelcome(at)
         {
             return false;
         }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use tracelane_board::Routing;
 use tracelane_check::Island;
+use tracelane_circuit::Role;
 
 use super::{refill, unless_it_cuts};
 use crate::Strategy;
@@ -62,13 +63,14 @@ pub(crate) fn mend(engine: &mut PcbEngine, directions: Directions) -> Option<Vec
         if open == 0 || round == POUR_ROUNDS || engine.observer.should_stop() {
             break;
         }
-        let distrusted = (round >= TRUSTING_ROUNDS).then_some(&islands[..]);
+        let trusted = (round >= TRUSTING_ROUNDS[0])
+            .then(|| still_trusted(&engine.fabric.view(), &islands, round));
         if round == FRUGAL_ROUNDS {
             engine.fabric.concessions_mut().small_sizes = true;
         }
         let budget = MENDING_ROUND_BUDGET
             .min(last_work.saturating_sub(engine.work()).max(MENDING_ROUND_BUDGET / 8));
-        rejoin(engine, &mut left_open, distrusted, (directions, budget));
+        rejoin(engine, &mut left_open, trusted.as_deref(), (directions, budget));
         // Another pour may flow in where a wire was, and cut the fill that made it needless.
         let trim = if round < TRIMMING_ROUNDS { needed_wires } else { without_loose_ends };
         engine.improve(&poured, |pcb, _, job| trim(&pcb.view(), job));
@@ -128,12 +130,22 @@ fn absorb(engine: &mut PcbEngine, id: JobId) {
     engine.commit(id, route);
 }
 
+/// Pours that keep cutting one another settle once their nets rely on tracks: first on those and the
+/// planes, and then on those and the ground planes.
+fn still_trusted(view: &BoardView, islands: &[Island], round: u32) -> Vec<Island> {
+    let is_trusted = |island: &&Island| {
+        view.planes.reference.contains(island.layer)
+            && (round < TRUSTING_ROUNDS[1] || view.survey.circuit.role(island.net) == Role::Ground)
+    };
+    islands.iter().filter(is_trusted).cloned().collect()
+}
+
 /// Routes each net that has more open connections than it was left with last time, while others
-/// make way within the `budget`. Of `distrusted` islands, only those on plane layers count.
+/// make way within the `budget`. It may rely on `trusted` islands alone, if those are given.
 fn rejoin(
     engine: &mut PcbEngine,
     left_open: &mut Vec<usize>,
-    distrusted: Option<&[Island]>,
+    trusted: Option<&[Island]>,
     (directions, budget): (Directions, u64),
 ) {
     // A pair that has made way may have got leads, which are new jobs.
@@ -143,14 +155,11 @@ fn rejoin(
         (0..view.jobs.len()).filter(|&job| view.open_count(job) > left_open[job]).collect()
     };
     let cut = cut_now(engine);
-    if let Some(islands) = distrusted {
-        // Pours that keep cutting one another settle once their nets rely on tracks.
+    if let Some(islands) = trusted {
         let view = engine.fabric.view();
-        let on_plane = |island: &&Island| view.planes.reference.contains(island.layer);
-        let planes: Vec<Island> = islands.iter().filter(on_plane).cloned().collect();
         let poured: Vec<JobId> =
             cut.iter().copied().filter(|&job| view.jobs[job].is_poured).collect();
-        retarget(engine, &poured, &planes);
+        retarget(engine, &poured, islands);
     }
     engine.route_in_order(&cut);
     if engine.fabric.view().options.strategy == Strategy::Negotiate {

@@ -207,11 +207,16 @@ impl Stitcher<'_> {
             })
     }
 
+    /// Whether `at` is a place that vias should avoid, such as a narrow part of a local pour.
+    pub(super) fn is_unwelcome(&self, at: Point) -> bool {
+        self.view.via_surcharge(self.job, at) > self.view.costs.via(self.job)
+    }
+
     /// Whether a via at `at` would narrow a neck of another net's pour.
-    pub(super) fn pinches(&self, at: Point, style: ViaStyleId) -> bool {
+    fn pinches(&self, at: Point, style: ViaStyleId) -> bool {
         let radius = self.view.board.rules.via_style(style).diameter / 2;
         let near = Shape::disc(at, radius + PLANE_WEB / 2);
-        self.view.via_surcharge(self.job, at) > self.view.costs.via(self.job)
+        self.is_unwelcome(at)
             || self
                 .foreign
                 .iter()

@@ -192,7 +192,7 @@ impl<'a> SearchContext<'a> {
             _ if self.job.is_pair() => 1.0,
             SearchMode { plain_costs: true, .. } => 0.0,
             SearchMode { soft_rules: SoftRules::Kept, .. } => 1.0,
-            _ => crate::knob!("RS", 0.3) as f32,
+            _ => RELAXED_SURCHARGE,
         }
     }
 

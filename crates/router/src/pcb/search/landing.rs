@@ -7,6 +7,7 @@ use tracelane_check::Thing;
 use crate::pcb::job::{Face, Job, is_large};
 use crate::pcb::route::{End, Route};
 use crate::pcb::view::BoardView;
+use crate::tuning::TRUNK;
 
 /// Something that a new wire may start or end on.
 #[derive(Clone, Copy)]
@@ -112,8 +113,7 @@ pub(super) fn toll_by_depth(
     } else {
         share_of(part)
     };
-    let Some(spread) =
-        (share >= crate::knob!("LS", 0.05)).then(|| view.spread(job, route)).flatten()
+    let Some(spread) = (share >= TRUNK.least_share).then(|| view.spread(job, route)).flatten()
     else {
         return;
     };
@@ -135,7 +135,7 @@ pub(super) fn toll_by_depth(
                     .map(|(start, end)| if start < end { start + passed } else { start - passed })
             }
         };
-        landing.toll = crate::knob!("DT", 1.5) * share * depth.unwrap_or(0.0);
+        landing.toll = TRUNK.depth_factor * share * depth.unwrap_or(0.0);
     }
 }
 

@@ -17,8 +17,9 @@ use crate::pcb::job::{Face, Job};
 use crate::pcb::route::{Corner, End, Route, Wire};
 use crate::pcb::view::BoardView;
 use crate::tuning::{
-    BASE_LEVEL, FLOOD_INFLATION, HOME_LEVEL, LARGEST_SEARCH, MOST_OVERVIEW_NODES, POLISH_BUDGET,
-    RESORTS_AMONG_WALLS, TRUNK, TURN_BUDGETS, WALLED_SEARCH_BUDGET, WINDOW_SHARE,
+    BASE_LEVEL, FINE_ESCAPE_REACH, FINE_ESCAPES, FLOOD_INFLATION, HOME_LEVEL, LARGEST_SEARCH,
+    MOST_OVERVIEW_NODES, POLISH_BUDGET, RESORTS_AMONG_WALLS, TRUNK, TURN_BUDGETS,
+    WALLED_SEARCH_BUDGET, WINDOW_SHARE,
 };
 
 /// What a job is being joined up for.
@@ -225,8 +226,7 @@ impl<'a> TreeBuilder<'a> {
                     .grown(margin + (near.distance(far) * WINDOW_SHARE) as Nm);
                 let budget = request.budget(mode, turns);
                 let flooded = turns == TURN_BUDGETS.len();
-                let inflation = request.inflation
-                    + if flooded { FLOOD_INFLATION * crate::knob!("FI", 1) as f32 } else { 0.0 };
+                let inflation = request.inflation + if flooded { FLOOD_INFLATION } else { 0.0 };
                 let enclosure = self
                     .enclosure(near, request)
                     .filter(|_| mode.level > request.mode.level && turns.is_multiple_of(2));
@@ -274,12 +274,10 @@ impl<'a> TreeBuilder<'a> {
 
     /// A finer grid is most often needed only to get away from a pad. This is how far it is used for that.
     fn enclosure(&self, start: Point, request: &Request) -> Option<Rect> {
-        let may_escape = matches!(request.aim, Aim::Negotiate(_))
-            && self.escapes < crate::knob!("ESC", 3) as u32;
+        let may_escape = matches!(request.aim, Aim::Negotiate(_)) && self.escapes < FINE_ESCAPES;
         may_escape.then(|| {
-            Rect::at(start).grown(
-                (crate::knob!("ESR", 10) as Nm * self.view.grid.natural_pitch) << self.escapes,
-            )
+            Rect::at(start)
+                .grown((FINE_ESCAPE_REACH * self.view.grid.natural_pitch) << self.escapes)
         })
     }
 
@@ -351,42 +349,8 @@ impl<'a> TreeBuilder<'a> {
             enclosure,
         };
 
-        let zz = (
-            self.worker.wave.expansions(),
-            self.worker.scratch.work,
-            self.worker.scratch.slots.len(),
-        ); //ZZ
         let outcome =
             Search::new(&mut self.worker.scratch, &context, &query).run(&mut self.worker.wave);
-        if crate::knob!("LOG", 0) > 0.0 {
-            eprintln!(
-                "SEARCH {:?} {} L{} {:?} {} {} {} {} {} {}",
-                self.view.survey.circuit.role(self.job.owner.net),
-                match self.job.kind {
-                    crate::pcb::job::JobKind::Net => "net",
-                    crate::pcb::job::JobKind::Drops(_) => "drop",
-                    crate::pcb::job::JobKind::Link => "link",
-                    _ => "slice",
-                },
-                request.mode.level,
-                request.mode.widths,
-                match request.aim {
-                    Aim::Negotiate(_) => "neg",
-                    Aim::Improve(_) => "imp",
-                    _ => "avoid",
-                },
-                match &outcome {
-                    Ok(_) => "ok",
-                    Err(Failure::OverBudget) => "over",
-                    Err(Failure::Confined) => "confined",
-                    _ => "enclosed",
-                },
-                (window.long_side() / self.view.grid.pitch).max(1).ilog2(),
-                self.worker.wave.expansions() - zz.0,
-                self.worker.scratch.work - zz.1,
-                self.worker.scratch.slots.len() - zz.2
-            );
-        } //ZZ
 
         let unseen = || {
             landings
@@ -469,10 +433,9 @@ impl<'a> TreeBuilder<'a> {
 impl Request {
     /// The expansions that a search may spend, after it has changed ends `turns` times.
     fn budget(&self, mode: SearchMode, turns: usize) -> u64 {
-        let for_turn = TURN_BUDGETS.get(turns).map_or(LARGEST_SEARCH, |budget| {
-            ((*budget as f64 * crate::knob!("TB", 1)) as u64) << (2 * mode.level)
-                >> (2 * HOME_LEVEL)
-        });
+        let for_turn = TURN_BUDGETS
+            .get(turns)
+            .map_or(LARGEST_SEARCH, |budget| budget << (2 * mode.level) >> (2 * HOME_LEVEL));
         match self.aim {
             Aim::Improve(_) => POLISH_BUDGET,
             Aim::Reinforce => WALLED_SEARCH_BUDGET,

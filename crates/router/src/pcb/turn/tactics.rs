@@ -6,9 +6,9 @@ use crate::pcb::cost::Directions;
 use crate::pcb::db::SoftRules;
 use crate::pcb::search::{SearchMode, Widths};
 use crate::tuning::{
-    BASE_LEVEL, CUTS, EARLY_TURNS, ENDGAME_PRICE_STEP, FINER_GRID_TURNS, HIGHEST_PRICES,
-    HOME_LEVEL, INFLATION, LARGE_REPAIR_INTERVAL, MARGIN, NARROWEST_TURNS, NECKING_TURNS, PRIORITY,
-    RELAXING_TURNS, REPAIR_INFLATION, ROOMY_TURNS, WIDE_TURNS,
+    BASE_LEVEL, CUTS, EARLY_TURNS, ENDGAME_PRICE_STEP, FINE_MARGIN, FINER_GRID_TURNS,
+    HIGHEST_PRICES, HOME_LEVEL, INFLATION, LARGE_REPAIR_INTERVAL, MARGIN, NARROWEST_TURNS,
+    NECKING_TURNS, PRIORITY, RELAXING_TURNS, REPAIR_INFLATION, ROOMY_TURNS, WIDEST_TURNS,
 };
 
 /// What a board has given up so far in order to finish. It binds only jobs that take another turn.
@@ -78,9 +78,8 @@ pub(crate) fn tactics(rip_ups: u32, concessions: Concessions, directions: Direct
     let widths = match rip_ups {
         _ if paced >= NARROWEST_TURNS => Widths::Narrowest,
         _ if is_past(NECKING_TURNS) => Widths::Necked,
-        0 => Widths::Widest,
-        1 if !concessions.congested => Widths::Widest,
-        ..WIDE_TURNS if !concessions.congested || rip_ups == 1 => Widths::Wide,
+        ..WIDEST_TURNS => Widths::Widest,
+        _ if rip_ups < NECKING_TURNS => Widths::Wide,
         _ => Widths::Full,
     };
     let soft_rules = match rip_ups {
@@ -93,12 +92,8 @@ pub(crate) fn tactics(rip_ups: u32, concessions: Concessions, directions: Direct
         widths,
         soft_rules,
         small_vias: concessions.small_sizes,
-        planes: if rip_ups >= crate::knob!("PT", 0) as u32 {
-            concessions.planes
-        } else {
-            LayerSet::NONE
-        },
-        plain_costs: concessions.plain_costs && rip_ups >= crate::knob!("PCT", 16) as u32,
+        planes: concessions.planes,
+        plain_costs: concessions.plain_costs && rip_ups >= NARROWEST_TURNS,
     };
 
     let is_early = rip_ups < if concessions.congested { EARLY_TURNS } else { ROOMY_TURNS };
@@ -108,14 +103,12 @@ pub(crate) fn tactics(rip_ups: u32, concessions: Concessions, directions: Direct
     Tactics {
         mode,
         tight_pairs: concessions.tight_pairs,
-        cut: if level > HOME_LEVEL { crate::knob!("FC", 20) as Nm - 20 } else { 0 }
-            + CUTS[usize::from(is_large) + usize::from(is_large && !concessions.congested)]
-            + growth,
-        margin: if level > HOME_LEVEL { crate::knob!("FM", 16) as Nm } else { MARGIN + 3 * growth },
+        cut: CUTS[usize::from(is_large) + usize::from(is_large && !concessions.congested)] + growth,
+        margin: if level > HOME_LEVEL { FINE_MARGIN } else { MARGIN + 3 * growth },
         inflation: if rip_ups < EARLY_TURNS && !concessions.congested {
-            INFLATION * crate::knob!("I0", 1) as f32
+            INFLATION
         } else {
-            REPAIR_INFLATION * crate::knob!("I1", 1) as f32
+            REPAIR_INFLATION
         },
     }
 }
