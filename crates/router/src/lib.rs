@@ -3,8 +3,11 @@
 //! This crate knows nothing of files or terminals. It runs on the caller's rayon pool, and its
 //! result does not depend on that pool's size.
 
+mod boxes;
 mod chip;
 mod engine;
+mod frontier;
+mod global;
 mod options;
 mod outcome;
 mod pcb;

@@ -5,10 +5,10 @@ use tracelane_check::chip::{
     Breach, Piece, Placed, Role, cut_breaches, metal_breaches, wiring_pieces,
 };
 
-use super::boxes::Boxes;
 use super::runs::Run;
 use super::state::Chip;
 use super::wiring::{Spot, draw_link};
+use crate::boxes::Boxes;
 use crate::engine::{Conflict, JobId};
 
 /// A place where a net breaks a rule.

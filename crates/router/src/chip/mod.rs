@@ -7,7 +7,6 @@
 mod access;
 mod axis;
 mod blocking;
-mod boxes;
 mod checker;
 mod conflicts;
 mod corridor;
@@ -16,7 +15,6 @@ mod diodes;
 mod explain;
 mod fabric;
 mod fixed;
-mod frontier;
 mod global;
 mod grid;
 mod guide;

@@ -7,12 +7,13 @@ use tracelane_check::chip::{antennas, wiring_rects};
 
 use super::access::{AccessChecker, Terminal};
 use super::fixed::Fixed;
-use super::global::{self, Gcell, GlobalRouting};
+use super::global::{self, GlobalRouting};
 use super::grid::Grid;
 use super::guide::Guide;
 use super::net::ChipNet;
 use super::store::Store;
 use crate::engine::JobId;
+use crate::global::Gcell;
 use crate::{Observer, Options};
 
 /// The groups with pads of each chosen net that has more than one, or that is to get a diode.

@@ -4,7 +4,6 @@ use tracelane_board::{Rect, Routing, Via, ViaStyleId};
 use tracelane_check::FaultKind;
 use tracelane_check::chip::{Piece, Placed, Role, flaws, wiring_pieces};
 
-use super::boxes::Boxes;
 use super::checker::Checker;
 use super::reroute::Tools;
 use super::route::ChipRoute;
@@ -12,6 +11,7 @@ use super::state::Chip;
 use super::tuning::{DOUBLING_BATCH, DOUBLING_PASSES};
 use super::vias::ViaChoice;
 use super::wiring::{Drafter, Drawing};
+use crate::boxes::Boxes;
 use crate::engine::{Engine, JobId, Worker};
 
 /// A via of a route, by its place among them, and what it is to become.

@@ -6,9 +6,7 @@ use tracelane_maze::{Cost, Node, Wave};
 
 use super::access::{AccessChecker, AccessPoint};
 use super::axis::UP;
-use super::boxes::Boxes;
 use super::corridor::Corridor;
-use super::frontier::{Frontier, Nearest};
 use super::grid::Vertex;
 use super::net::ChipNet;
 use super::store::Store;
@@ -22,6 +20,8 @@ use super::vias::ViaChoice;
 use super::window::Window;
 use super::wiring::draw_link;
 use crate::Observer;
+use crate::boxes::Boxes;
+use crate::frontier::{Frontier, Nearest};
 
 /// Distances between parts are measured between every this many of their nodes.
 const SAMPLE_SPACING: usize = 6;

@@ -100,29 +100,8 @@ pub(super) fn flood_budget(pitches: u64) -> u64 {
 pub(super) const GCELL_PITCHES: i64 = 15;
 /// There are at most this many gcells along a side.
 pub(super) const MOST_GCELLS: i64 = 1024;
-/// A layer that is filled less than this has tracks to spare.
-pub(super) const SPARE_SHARE: f32 = 0.55;
 /// How much of a track across its gcell a pin takes on the layer above it.
 pub(super) const TRACKS_PER_PIN: f32 = 0.2;
-/// In global routing: the cost of a gcell, and its estimate.
-pub(super) const GLOBAL_STEP: Cost = 16;
-pub(super) const GLOBAL_ESTIMATE: Cost = 18;
-/// What is added for a full edge, for each round in which it overflows, and for one with no track.
-pub(super) const GLOBAL_FULL: f32 = 8.0;
-pub(super) const GLOBAL_HISTORY: f32 = 4.0;
-pub(super) const GLOBAL_BLOCKED: Cost = 50 * GLOBAL_STEP;
-/// Global routing ends when a round leaves more than this share of the overflow. To push further
-/// sends nets a long way round, for what detailed routing can settle on the spot.
-pub(super) const GLOBAL_STALL: f32 = 0.75;
-/// The price is that of each track too many, in gcells.
-pub(super) const GLOBAL_PRICES: PriceSchedule = PriceSchedule {
-    first_price: 0.5,
-    price_growth: 1.3,
-    highest_price: 8.0,
-    patience: 8,
-    budget: 1 << 27,
-};
-
 /// A jumper stands this many pitches from its gate: clear of the pins around it.
 pub(super) const JUMPER_PITCHES: i64 = 6;
 /// Each try at an antenna moves its jumpers up a layer, or its wire off the top one.

@@ -6,6 +6,7 @@ mod explain;
 mod fabric;
 mod fan_out;
 mod finish;
+mod forecast;
 mod grid;
 mod job;
 mod negotiate;
@@ -18,6 +19,8 @@ mod pours;
 mod route;
 mod search;
 mod shove;
+#[cfg(test)]
+mod tests;
 mod tune;
 mod turn;
 mod via_in_pad;

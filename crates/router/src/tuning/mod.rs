@@ -4,8 +4,10 @@
 //! method is in `docs/performance.md`.
 
 mod circuit;
+mod global;
 
 pub(crate) use circuit::*;
+pub(crate) use global::*;
 use tracelane_board::{MM, Nm, UM};
 
 use crate::Effort;

@@ -115,3 +115,19 @@ fn a_length_that_cannot_fit_is_given_up_with_little_work() {
     };
     assert!(work(500.0) < 5 * work(1.0) + 3_000, "{} against {}", work(500.0), work(1.0));
 }
+
+#[test]
+fn the_meanders_of_neighbours_line_up() {
+    let mut board = Builder::new(40.0, 20.0, 1);
+    board.surface("A", (2.0, 7.0), (0.5, 0.5)).surface("A", (36.0, 7.0), (0.5, 0.5));
+    board.surface("B", (2.4, 13.0), (0.5, 0.5)).surface("B", (36.4, 13.0), (0.5, 0.5));
+    rule(&mut board, PathMeasure::Length, &["A", "B"], (Some(from_mm(54.0)), Some(from_mm(54.3))));
+    let routing = board.finish(&Options::default()).routing;
+    let [a, b] = ["A", "B"].map(|net| {
+        let legs =
+            board.tracks_of(net, &routing).into_iter().filter(|track| track.from.x == track.to.x);
+        Vec::from_iter(legs.map(|leg| leg.from.x))
+    });
+    let shared = a.iter().filter(|x| b.iter().any(|other| x.abs_diff(*other) < 10)).count();
+    assert!(shared >= 3 && shared + 2 >= a.len(), "{a:?} {b:?}");
+}

@@ -75,6 +75,24 @@ fn patterns_teardrops_and_memberships_go_with_their_tracks() {
 }
 
 #[test]
+fn a_repair_replaces_the_via_to_a_pour_that_a_moved_part_has_covered() {
+    let pour = r#"(zone (net 2) (layers "F.Cu" "B.Cu") (polygon (pts (xy 1 12) (xy 29 12) (xy 29 19) (xy 1 19))))"#;
+    let via = |x: u32| {
+        format!(
+            r#"(via (at {x} 16) (size 0.6) (drill 0.3) (layers "F.Cu" "B.Cu") (net 2) (uuid "v{x}"))"#
+        )
+    };
+    let parts =
+        [part("C1", 2, [8.0, 16.0]), part("C2", 2, [24.0, 16.0]), part("R1", 0, [10.0, 16.0])];
+    let folder = detour(0.2, &[pour.into(), via(10), via(26), parts.join(" ")].join(" "));
+    let (text, changes) = edited(&folder, "--repair");
+    assert_eq!(has(&text, &["v10", "v26"]), [false, true]);
+    let [new] = &changes["added"]["vias"].as_array().unwrap()[..] else { panic!("{changes}") };
+    let [x, y] = [0, 1].map(|axis| new["at_mm"][axis].as_f64().unwrap());
+    assert!((x - 8.0).hypot(y - 16.0) < 1.5, "{new}");
+}
+
+#[test]
 fn a_reroute_keeps_free_and_stitching_vias_and_the_designers_width() {
     let via = |x: u32, more: &str| {
         format!(

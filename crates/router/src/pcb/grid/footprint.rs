@@ -175,9 +175,11 @@ impl Footprint {
             (first, end) = (first.min(rows.start), end.max(rows.end));
         }
         let (mut covered, mut count) = ([(0, 0); RIMMED_AREA], 0);
-        for node in first * RIMMED_SIDE..end * RIMMED_SIDE {
-            covered[count] = (node as u16, (penalties[node] * PENALTY_PARTS) as u16);
-            count += usize::from(penalties[node] > 0.0);
+        for (node, &penalty) in
+            penalties.iter().enumerate().take(end * RIMMED_SIDE).skip(first * RIMMED_SIDE)
+        {
+            covered[count] = (node as u16, (penalty * PENALTY_PARTS) as u16);
+            count += usize::from(penalty > 0.0);
         }
         let mut grazes = Vec::new();
         let mut last: Option<&Stroke> = None;

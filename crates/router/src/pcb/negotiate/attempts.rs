@@ -1,15 +1,18 @@
 //! Routes a whole board, and starts afresh on other terms where that could finish it.
 
 use tracelane_board::geometry::segment_distance;
-use tracelane_board::{Board, Point, Rect};
+use tracelane_board::{Board, LayerSet, Point, Rect};
 use tracelane_check::{BoxIndex, spanning_tree};
+use tracelane_circuit::Role;
 
 use super::{Ending, Patience, negotiate, route_in_order};
 use crate::pcb::cost::Directions;
 use crate::pcb::fabric::{Pcb, PcbEngine};
-use crate::pcb::job::Sizes;
+use crate::pcb::forecast::Forecast;
+use crate::pcb::job::{Job, JobKind, Sizes};
 use crate::pcb::plan::survey::Survey;
 use crate::pcb::view::BoardView;
+use crate::progress::timed;
 use crate::tuning::{LEAST_TANGLE, TANGLED_CROSSINGS};
 use crate::{Axis, Effort, Observer, Options, Strategy};
 
@@ -32,15 +35,22 @@ pub(crate) fn route_board<'a>(
     let first = courses.next().unwrap_or(Directions::Free);
     let mut classes = survey.nets.iter().map(|&net| board.class_of(net));
     let can_narrow = classes.any(|class| Sizes::narrowest_listed(board, options, class).is_some());
-    let patience = if can_narrow { Patience::MayGiveUp } else { Patience::ToTheEnd };
+    let forecast = timed!("forecast", Forecast::of(&engine.fabric.view(), connections));
+    let may_restart = can_narrow && forecast == Forecast::Roomy;
+    if can_narrow && !may_restart {
+        engine = begin(true);
+    }
+    let patience = if may_restart { Patience::MayGiveUp } else { Patience::ToTheEnd };
+    heed(&mut engine, forecast);
     let mut ending = negotiate(&mut engine, first, connections, patience);
 
-    for directions in can_narrow.then_some(first).into_iter().chain(courses) {
+    for directions in may_restart.then_some(first).into_iter().chain(courses) {
         let is_given_up = ending == Ending::GivenUp;
         if observer.should_stop() || !(is_given_up || engine.fabric.view().has_blocked_nets()) {
             break;
         }
         let mut next = begin(can_narrow);
+        heed(&mut next, forecast);
         ending = negotiate(&mut next, directions, connections, Patience::ToTheEnd);
         let work = engine.work() + next.work();
         if (is_given_up && !observer.should_stop())
@@ -51,6 +61,32 @@ pub(crate) fn route_board<'a>(
         engine.count_work_as(work);
     }
     engine
+}
+
+/// A crowded board starts with its small vias. On an overfull one, rails may run on the power planes.
+fn heed(engine: &mut PcbEngine, forecast: Forecast) {
+    engine.fabric.concessions_mut().small_sizes |= forecast >= Forecast::Crowded;
+    if forecast == Forecast::Overfull {
+        let view = engine.fabric.view();
+        let power = view
+            .planes
+            .expendable
+            .iter()
+            .copied()
+            .collect::<LayerSet>()
+            .without(view.planes.ground);
+        let is_rail = |job: &&Job| {
+            matches!(job.kind, JobKind::Net)
+                && view.survey.circuit.role(job.owner.net) == Role::Rail
+        };
+        let rails: Vec<Job> = view
+            .jobs
+            .iter()
+            .filter(is_rail)
+            .map(|job| Job { own_planes: power, ..job.clone() })
+            .collect();
+        rails.into_iter().for_each(|job| engine.fabric.replace_job(job));
+    }
 }
 
 /// The directions to try in turn, for as long as connections stay open.

@@ -4,12 +4,12 @@ use tracelane_board::{Point, Rect};
 use tracelane_maze::{Cost, Node, Reached, Terrain, Wave};
 
 use super::graph::{Edge, Gcell, GcellGraph};
-use crate::chip::boxes::Boxes;
-use crate::chip::frontier::Frontier;
-use crate::chip::tuning::{GLOBAL_BLOCKED, GLOBAL_ESTIMATE, GLOBAL_FULL, GLOBAL_STEP, SPARE_SHARE};
+use crate::boxes::Boxes;
+use crate::frontier::Frontier;
+use crate::tuning::{GLOBAL_BLOCKED, GLOBAL_ESTIMATE, GLOBAL_FULL, GLOBAL_STEP, SPARE_SHARE};
 
 #[derive(Clone, Default)]
-pub(super) struct GlobalRoute {
+pub(crate) struct GlobalRoute {
     pub nodes: Vec<Node>,
     /// The edges that it takes a track of, in order.
     pub edges: Vec<Node>,
@@ -26,7 +26,7 @@ fn distance(a: Gcell, b: Gcell) -> Cost {
 }
 
 /// `own` are the edges that the net has now, and `price` that of each track too many on one.
-pub(super) fn tree(
+pub(crate) fn tree(
     graph: &GcellGraph,
     pins: &[Gcell],
     own: &[Node],

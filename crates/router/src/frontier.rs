@@ -10,7 +10,7 @@ use tracelane_check::{BoxIndex, spanning_tree};
 const FEW: usize = 512;
 
 /// Part 0 is the one that the tree starts as.
-pub(super) struct Frontier {
+pub(crate) struct Frontier {
     /// Places in the parts, each with the number of its part, in the order of those.
     samples: Vec<(Point, usize)>,
     /// From each to the tree, as far as is known.
@@ -129,7 +129,7 @@ impl Frontier {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Nearest {
+pub(crate) struct Nearest {
     pub sample: usize,
     pub part: usize,
     pub point: Point,

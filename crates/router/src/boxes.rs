@@ -7,7 +7,7 @@ use tracelane_check::BoxIndex;
 const FEW: usize = 512;
 
 #[derive(Default)]
-pub(super) struct Boxes {
+pub(crate) struct Boxes {
     few: Vec<Rect>,
     many: Option<BoxIndex>,
 }

@@ -4,37 +4,22 @@
 mod graph;
 mod search;
 
-use tracelane_board::{LayerId, LayerSet, Point, Routing};
-use tracelane_check::chip::Placed;
+pub(crate) use graph::{Edge, Gcell, GcellGraph, GlobalLayer};
+pub(crate) use search::GlobalRoute;
+use tracelane_board::{LayerId, Point, Routing};
 use tracelane_maze::Cost;
 
-pub(super) use graph::Gcell;
-
-use super::grid::Grid;
-use super::guide::Guide;
-use super::tuning::{GLOBAL_BLOCKED, GLOBAL_HISTORY, GLOBAL_PRICES, GLOBAL_STALL, GLOBAL_STEP};
 use crate::Observer;
 use crate::engine::{Conflict, Engine, Fabric, JobId, Negotiation, Turn, Worker};
-use graph::GcellGraph;
-use search::GlobalRoute;
+use crate::tuning::{GLOBAL_BLOCKED, GLOBAL_HISTORY, GLOBAL_PRICES, GLOBAL_STALL, GLOBAL_STEP};
 
-/// What global routing hands to detailed routing.
-pub(super) struct GlobalRouting {
-    /// Each net's guides, one layer to a box.
-    pub guides: Vec<Vec<Guide>>,
-    /// For each gcell, row by row: the layers that have tracks to spare for any net.
-    pub spare_layers: Vec<LayerSet>,
-}
-
-/// Routes each net between the gcells of its `pins`.
-pub(super) fn route(
-    grid: &Grid,
-    fixed: &[Placed],
+/// Routes each net between the gcells of its `pins`. Returns the graph with its demands, and the routes.
+pub(crate) fn route(
+    graph: GcellGraph,
     pins: &[Vec<Gcell>],
     order: &[JobId],
     observer: &dyn Observer,
-) -> GlobalRouting {
-    let graph = GcellGraph::new(grid, fixed, pins.iter().flatten());
+) -> (GcellGraph, Vec<GlobalRoute>) {
     let routes = vec![GlobalRoute::default(); pins.len()];
     let silent = Silent(observer);
     let mut engine = Engine::new(GlobalRouter { graph, pins, routes }, pins.len(), &silent);
@@ -50,10 +35,7 @@ pub(super) fn route(
     }
     negotiation.finish(&mut engine);
     let GlobalRouter { graph, routes, .. } = engine.fabric;
-    GlobalRouting {
-        guides: routes.iter().map(|route| graph.guides(&route.nodes, &route.edges)).collect(),
-        spare_layers: graph.spare_layers(),
-    }
+    (graph, routes)
 }
 
 /// Passes on a request to stop, but no progress: there is no metal to show yet.
