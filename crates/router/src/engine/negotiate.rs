@@ -152,6 +152,11 @@ impl Negotiation {
         self.price = (self.price * self.schedule.price_growth).min(self.schedule.highest_price);
     }
 
+    /// What an overlap will cost in the next round.
+    pub fn price(&self) -> f32 {
+        self.price
+    }
+
     /// The fewest clashes after any round that can be gone back to.
     pub fn fewest_clashes(&self) -> usize {
         self.best.clashes

@@ -70,17 +70,17 @@ pub(crate) struct LocalPour {
     pub steepest: f64,
 }
 pub(crate) const LOCAL_POUR: LocalPour =
-    LocalPour { largest_share: 0.5, surcharge: 3.5, cut_length: 20 * MM, steepest: 12.0 };
+    LocalPour { largest_share: 0.5, surcharge: 3.5, cut_length: 30 * MM, steepest: 18.0 };
 
 pub(crate) struct UnderPart {
     pub own_layer: f32,
     /// On a layer with no plane between.
     pub below: f32,
 }
-pub(crate) const UNDER_PART_SURCHARGES: UnderPart = UnderPart { own_layer: 24.0, below: 3.0 };
+pub(crate) const UNDER_PART_SURCHARGES: UnderPart = UnderPart { own_layer: 31.0, below: 3.0 };
 /// For a pair with no pour beside it, and for a track that cuts the pour under a pair.
 pub(crate) const BARE_PAIR_SURCHARGE: f32 = 1.5;
-pub(crate) const UNDER_PAIR_SURCHARGE: f32 = 5.0;
+pub(crate) const UNDER_PAIR_SURCHARGE: f32 = 7.0;
 /// The share of the first that a pair pays over a rail's pour.
 pub(crate) const OVER_RAIL_SHARE: f32 = 0.25;
 /// For a track close beside a noisy or sensitive net.

@@ -186,7 +186,8 @@ pub(crate) const ENDGAME_RESERVE: f64 = 1.0;
 pub(crate) const WINDOW_BATCH: usize = 8;
 
 pub(crate) struct HotSpotTerms {
-    /// A board with no more clashes than this turns to its hot spots, after so many rounds with no gain.
+    /// A board with no more clashes than this turns to its hot spots, after so many rounds with no gain,
+    /// once the price is at its highest.
     pub most_clashes: usize,
     pub idle_rounds: u32,
     /// So does one whose budget is gone, with up to this many times as many.

@@ -96,5 +96,6 @@ fn hot_spots_that_cannot_be_settled_come_out_the_same_on_any_number_of_threads()
         let outcome = pool.install(|| board.route(&Options::default()));
         (outcome.routing, outcome.open, outcome.expansions)
     });
-    assert!(!one.1.is_empty() && one == four);
+    assert!(!one.1.is_empty());
+    assert!(one == four);
 }

@@ -126,7 +126,7 @@ impl HotSpot {
     fn concede(&self, copy: &mut PcbEngine) -> Vec<JobId> {
         let terms = copy.fabric.concessions_mut();
         (terms.congested, terms.equal_priorities, terms.endgame_rounds) =
-            (true, true, u32::MAX / 2);
+            (true, self.failures > 0, u32::MAX / 2);
         let due = escalation::concessions(&copy.fabric.view(), copy.fabric.concessions());
         let mut jobs = Vec::new();
         for concession in

@@ -100,7 +100,9 @@ pub(super) fn negotiate(
             negotiation.finish(engine);
             return Ending::GivenUp;
         } else if negotiation.fewest_clashes() <= pace.few_clashes() {
-            if negotiation.rounds_since_best() >= HOT_SPOT.idle_rounds {
+            if negotiation.rounds_since_best() >= HOT_SPOT.idle_rounds
+                && negotiation.price() >= schedule.highest_price
+            {
                 break;
             }
         } else if stall != Stall::None {

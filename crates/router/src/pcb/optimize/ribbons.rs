@@ -191,15 +191,7 @@ fn through(
     if nearest(start) > nearest(end) {
         stations.reverse();
     }
-    let is_open = |at: Point| {
-        own.windows(2)
-            .any(|two| nearest_on_segment(at, two[0], two[1]).distance(at) < RIBBON.reach as f64)
-            && surroundings.is_clear(at, at)
-    };
-    let is_open: Vec<bool> = stations.iter().map(|&at| is_open(at)).collect();
-    if !is_open.contains(&true) {
-        return None;
-    }
+    let is_open: Vec<bool> = stations.iter().map(|&at| surroundings.is_clear(at, at)).collect();
     let [forwards, backwards] = [own.clone(), own.iter().rev().copied().collect()]
         .map(|points| CostedPath::new(graph, surroundings, points));
     let reach = |path: &CostedPath, station: usize, onward: Option<&Point>| {
