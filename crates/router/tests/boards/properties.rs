@@ -90,7 +90,7 @@ fn the_result_is_the_same_on_one_two_and_eight_threads() {
 
 #[test]
 fn hot_spots_that_cannot_be_settled_come_out_the_same_on_any_number_of_threads() {
-    let board = scattered(5, 1, 12);
+    let board = scattered(5, 1, 18);
     let [one, four] = [1, 4].map(|threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         let outcome = pool.install(|| board.route(&Options::default()));

@@ -89,7 +89,7 @@ pub(crate) fn price_schedule(
         Effort::Normal => (4, 210, 1.0),
         Effort::Max => (24, 400, 0.6),
     };
-    let first_price = if directions == Directions::Free { 3.0 } else { 4.5 };
+    let first_price = if directions == Directions::Free { 4.0 } else { 4.5 };
     let count = connections as u64;
     let budget = BUDGET[0] + BUDGET[1] * count + BUDGET[2] * count.pow(2).saturating_sub(1_000_000);
     let for_size = (connections.saturating_sub(1000) as f32 / 2000.0).min(0.7);
