@@ -107,6 +107,8 @@ pub(crate) const TILE_WORK: u64 = 40;
 pub(crate) const STROKE_WORK: u64 = 7;
 /// Keeps tracks on plain nodes where there is room.
 pub(crate) const NUDGED_TOLL: f32 = 4.0;
+/// Under a ball grid, a via that is not amid four balls costs about half as much again.
+pub(crate) const OFF_SITE_TOLL: f32 = 120.0;
 /// Keeps a path's cost within 32 bits.
 pub(crate) const HIGHEST_TOLL: f32 = 40_000.0;
 /// In pitches: the length of track whose tolls a via pays.
@@ -180,8 +182,10 @@ pub(crate) const FINE_MARGIN: Nm = 16;
 pub(crate) const RESTART_CLASHES: usize = 150;
 /// With no more clashes than this, a board is in its endgame.
 pub(crate) const ENDGAME_CLASHES: usize = 16;
-/// Hot spots may overrun the board's budget by this share.
-pub(crate) const ENDGAME_RESERVE: f64 = 1.0;
+/// Hot spots may take one part in so many of the board's budget, and so many times the work before them,
+/// until it has been spent twice over.
+pub(crate) const HOT_SPOT_BUDGET_PARTS: u64 = 3;
+pub(crate) const HOT_SPOT_WORK_FACTOR: u64 = 4;
 /// The most windows that are solved at once.
 pub(crate) const WINDOW_BATCH: usize = 8;
 

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tracelane_board::*;
-use tracelane_router::{Angles, Options, Strategy};
+use tracelane_router::{Angles, Effort, Options, Strategy};
 
 use crate::builder::scattered;
 
@@ -90,10 +90,11 @@ fn the_result_is_the_same_on_one_two_and_eight_threads() {
 
 #[test]
 fn hot_spots_that_cannot_be_settled_come_out_the_same_on_any_number_of_threads() {
-    let board = scattered(5, 1, 18);
+    let (board, options) =
+        (scattered(5, 1, 18), Options { effort: Effort::Fast, ..Options::default() });
     let [one, four] = [1, 4].map(|threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        let outcome = pool.install(|| board.route(&Options::default()));
+        let outcome = pool.install(|| board.route(&options));
         (outcome.routing, outcome.open, outcome.expansions)
     });
     assert!(!one.1.is_empty());

@@ -103,6 +103,8 @@ pub(crate) struct Tile {
     /// A bit for each legal step at full width, then at neck width. Any bit allows a via.
     pub moves: [[u8; RIMMED_AREA]; 2],
     pub nudged: [bool; AREA],
+    /// For vias: the nodes that lie under a ball grid, but not amid four balls.
+    pub off_site: [bool; AREA],
 }
 
 /// What is needed to draw part of a tile.
@@ -133,7 +135,12 @@ impl Tile {
         let home = |line: usize| ((line as Nm - 1) * pitch) as f32;
         let x = std::array::from_fn(|index| home(index % RIMMED_SIDE));
         let y = std::array::from_fn(|index| home(index / RIMMED_SIDE));
-        Self { spots: Spots { x, y }, moves: [[u8::MAX; RIMMED_AREA]; 2], nudged: [false; AREA] }
+        Self {
+            spots: Spots { x, y },
+            moves: [[u8::MAX; RIMMED_AREA]; 2],
+            nudged: [false; AREA],
+            off_site: [false; AREA],
+        }
     }
 
     /// Draws the nodes in `area` anew, and the steps between them.
@@ -160,6 +167,8 @@ impl Tile {
                 ((index % RIMMED_SIDE).wrapping_sub(1), (index / RIMMED_SIDE).wrapping_sub(1));
             if column < SIDE && row < SIDE {
                 self.nudged[row * SIDE + column] = at != home && on_escape_line.is_none();
+                self.off_site[row * SIDE + column] = on_escape_line.is_none()
+                    && input.ball_grids.iter().any(|grid| grid.via_site(home).is_some());
             }
             if input.for_vias {
                 self.moves[0][index] = u8::from(placed == Fit::Full);

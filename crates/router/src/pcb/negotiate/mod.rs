@@ -22,9 +22,9 @@ use crate::Uncoupled;
 use crate::engine::{Fabric, JobId, Negotiation, PriceSchedule, Standing};
 use crate::progress::timed;
 use crate::tuning::{
-    EARLY_TURNS, ENDGAME_CLASHES, ENDGAME_RESERVE, FADING_INTERVAL, FADING_START, HOT_SPOT,
-    LOOSE_PAIR_ROUNDS, LOOSENING_ROUNDS, MAKING_ROOM_PATIENCE, MAKING_ROOM_PRICE,
-    PAIR_BUDGET_PARTS, PAIR_ROUNDS, RESTART_CLASHES, ROOMY_GROWTH, ROOMY_ROUNDS,
+    EARLY_TURNS, ENDGAME_CLASHES, FADING_INTERVAL, FADING_START, HOT_SPOT, HOT_SPOT_BUDGET_PARTS,
+    HOT_SPOT_WORK_FACTOR, LOOSE_PAIR_ROUNDS, LOOSENING_ROUNDS, MAKING_ROOM_PATIENCE,
+    MAKING_ROOM_PRICE, PAIR_BUDGET_PARTS, PAIR_ROUNDS, RESTART_CLASHES, ROOMY_GROWTH, ROOMY_ROUNDS,
 };
 use escalation::Concession;
 use order::{critical_first, order};
@@ -73,7 +73,7 @@ pub(super) fn negotiate(
         .admit(order.iter().copied().filter(|&job| !engine.fabric.conflicts(job).is_empty()));
     negotiation.admit(others);
     let mut pace = Pace::new(connections, engine.work(), schedule.budget);
-    let last_work = engine.work() + (schedule.budget as f64 * (1.0 + ENDGAME_RESERVE)) as u64;
+    let first_work = engine.work();
     let mut pair_conflicts = PairConflicts::default();
     while !negotiation.is_over(engine) {
         let may_shove =
@@ -114,6 +114,9 @@ pub(super) fn negotiate(
     }
     let Standing { clashes, mut contested, .. } = negotiation.revert_to_best(engine);
     if clashes <= HOT_SPOT.last_chance_factor * pace.few_clashes() {
+        let work = (1 + HOT_SPOT_WORK_FACTOR) * (engine.work() - first_work)
+            + schedule.budget / HOT_SPOT_BUDGET_PARTS;
+        let last_work = first_work + work.min(2 * schedule.budget);
         contested = timed!("hot spots", hot_spots::settle(engine, last_work));
     }
     let stripped = engine.strip_offenders(contested);

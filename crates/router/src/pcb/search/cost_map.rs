@@ -18,7 +18,8 @@ use crate::pcb::job::Job;
 use crate::pcb::piece::Aperture;
 use crate::pcb::view::BoardView;
 use crate::tuning::{
-    HIGHEST_TOLL, HISTORY_TOLL, NECK_HISTORY_SHARE, NUDGED_TOLL, STROKE_WORK, TILE_WORK,
+    HIGHEST_TOLL, HISTORY_TOLL, NECK_HISTORY_SHARE, NUDGED_TOLL, OFF_SITE_TOLL, STROKE_WORK,
+    TILE_WORK,
 };
 
 /// The toll of a node that costs just its length.
@@ -160,6 +161,9 @@ impl CostMap {
         let care = context.care();
         surcharges.iter_mut().for_each(|parts| *parts *= care * f32::from(PLAIN) / PARTS);
         let stray = if sheet == VIA_SHEET {
+            for (parts, off_site) in surcharges.iter_mut().zip(tile.off_site) {
+                *parts += f32::from(u8::from(off_site && !mode.plain_costs)) * OFF_SITE_TOLL;
+            }
             0.0
         } else {
             care * context.job.stray_surcharge() * f32::from(PLAIN)
