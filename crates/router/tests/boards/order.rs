@@ -39,9 +39,9 @@ fn under_the_grid(routing: &Routing) -> Vec<Point> {
 #[test]
 fn vias_under_a_ball_grid_stand_amid_four_balls() {
     let vias = under_the_grid(&ball_grid().finish(&Options::default()).routing);
-    // A shove may move one.
+    // One that is long in conflict may leave its site.
     let placed = vias.iter().filter(|via| via.x % MM == 0 && via.y % MM == 0).count();
-    assert!(placed >= 4 && 10 * placed >= 9 * vias.len(), "{vias:?}");
+    assert!(placed >= 6 && vias.len() - placed <= 1, "{vias:?}");
 }
 
 #[test]

@@ -27,7 +27,7 @@ impl Concessions {
             Concession::SmallSizes => self.small_sizes = true,
             Concession::Plane(layer) => self.planes = self.planes | LayerSet::only(layer),
             Concession::TightPairs => self.tight_pairs = true,
-            Concession::PlainCosts => self.plain_costs = true,
+            Concession::PlainCosts => (self.plain_costs, self.equal_priorities) = (true, true),
             Concession::PartedPairs => {}
             Concession::ViasInPads => self.vias_in_pads = true,
         }

@@ -89,6 +89,9 @@ pub(super) fn negotiate(
             pace.after(negotiation.latest(), engine.work(), engine.fabric.concessions_mut());
         let made = engine.fabric.concessions();
         if made.congested {
+            // A signal that goes round a supply makes its whole group longer, and lengths are rules.
+            engine.fabric.concessions_mut().equal_priorities |=
+                !engine.fabric.board().constraints.paths.is_empty();
             negotiation.set_price_growth(schedule.price_growth);
             engine.fabric.concessions_mut().planes =
                 made.planes | engine.fabric.survey().planes.spare;
