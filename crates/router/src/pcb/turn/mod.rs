@@ -40,7 +40,9 @@ pub(crate) fn take(
         rip_ups: if is_patient { tactics::turns_taken(turn.rip_ups) } else { turn.rip_ups },
         ..turn
     };
-    let mut tactics = tactics::tactics(turn.rip_ups, concessions, view.costs.directions);
+    let has_margins = view.board.rules.unstated.edge > 0;
+    let mut tactics =
+        tactics::tactics(turn.rip_ups, concessions, view.costs.directions, has_margins);
     if job.off_course >= OFF_COURSE_SURCHARGE
         && present
             .wires

@@ -63,8 +63,13 @@ pub(crate) fn turns_taken(rip_ups: u32) -> u32 {
         .max(rip_ups.saturating_sub((PRIORITY.patience - 1) * PRIORITY.turns))
 }
 
-/// How hard a job tries after so many rip-ups.
-pub(crate) fn tactics(rip_ups: u32, concessions: Concessions, directions: Directions) -> Tactics {
+/// How hard a job tries after so many rip-ups. A board `has_margins` if KiCad asks for gaps that it does not state.
+pub(crate) fn tactics(
+    rip_ups: u32,
+    concessions: Concessions,
+    directions: Directions,
+    has_margins: bool,
+) -> Tactics {
     // Alternating layers pack well on a coarse grid, so they stay on it longer.
     let lag = if directions == Directions::Free { 0 } else { 2 * EARLY_TURNS };
     let paced =
@@ -83,6 +88,8 @@ pub(crate) fn tactics(rip_ups: u32, concessions: Concessions, directions: Direct
         _ => Widths::Full,
     };
     let soft_rules = match rip_ups {
+        // Copper in a margin is a fault, so one job's conflicts are no reason to enter it.
+        _ if has_margins && !concessions.plain_costs => SoftRules::Kept,
         NARROWEST_TURNS.. if concessions.vias_in_pads => SoftRules::Waived,
         _ if is_past(RELAXING_TURNS) => SoftRules::Relaxed,
         _ => SoftRules::Kept,
@@ -110,5 +117,22 @@ pub(crate) fn tactics(rip_ups: u32, concessions: Concessions, directions: Direct
         } else {
             REPAIR_INFLATION
         },
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn margins_give_way_only_once_the_board_has_stalled() {
+        let soft_rules = |plain_costs, has_margins| {
+            let concessions =
+                Concessions { small_sizes: true, plain_costs, ..Concessions::default() };
+            tactics(RELAXING_TURNS, concessions, Directions::Free, has_margins).mode.soft_rules
+        };
+        assert_eq!(soft_rules(false, true), SoftRules::Kept);
+        assert_eq!(soft_rules(true, true), SoftRules::Relaxed);
+        assert_eq!(soft_rules(false, false), SoftRules::Relaxed);
     }
 }
