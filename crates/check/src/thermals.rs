@@ -7,13 +7,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tracelane_board::geometry::{BoxIndex, Sets};
 use tracelane_board::{
-    Board, Item, Kind, LayerId, Nm, Origin, PadId, PadJoin, Point, Pour, Rect, Routing, Shape, Tags,
+    Board, Item, Kind, LayerId, MM, Nm, Origin, PadId, PadJoin, Point, Pour, Rect, Routing, Shape,
+    Tags,
 };
 use tracelane_fill::{Piece, Reading, Relief};
 
 use crate::connectivity::touch;
 use crate::scene::Scene;
 use crate::{Fault, FaultKind, Group, Island, Thing, kept_islands};
+
+/// No pad further than this from an island is looked at for a spoke to it.
+const WIDEST_GAP: Nm = 3 * MM;
 
 /// A pad that a pour joins by too few spokes.
 ///
@@ -28,7 +32,7 @@ pub struct Starved {
     pub spokes: usize,
     /// The fewest that it may have.
     pub needed: usize,
-    /// The pour's islands that stay after a refill.
+    /// The pour's islands that stay after a refill, and then any others that KiCad's spokes may lead to.
     pub islands: Vec<usize>,
     /// Where its spokes end, even those that only KiCad's own fill has.
     pub tips: Vec<Point>,
@@ -71,30 +75,62 @@ pub fn starved(
     let kept: Vec<usize> = (0..islands.len()).filter(|&id| stays[id]).collect();
     let mut fills = vec![Vec::new(); board.pours.len()];
     kept.iter().for_each(|&id| fills[islands[id].pour].push(id));
-    let counter = SpokeCounter {
+    let mut counter = SpokeCounter {
         index: BoxIndex::new(scene.items.iter().map(|item| item.shape.bounds())),
         scene,
         islands,
         fills,
         kept_index: BoxIndex::new(kept.iter().map(|&id| islands[id].bounds())),
         kept,
+        spoked: BTreeSet::new(),
     };
     let doubtful: Vec<_> = (0..board.pours.len()).flat_map(|pour| counter.doubtful(pour)).collect();
     let reliefs = tracelane_fill::reliefs(board, routing, islands, &doubtful, readings);
+    let mut beyond = counter.pads_at_dead_ends(reliefs.iter().flatten());
+    beyond.retain(|asked| !doubtful.contains(asked));
+    let further = tracelane_fill::reliefs(board, routing, islands, &beyond, readings);
+    for (&(_, pad), reliefs) in doubtful.iter().zip(&reliefs).chain(beyond.iter().zip(&further)) {
+        for relief in reliefs {
+            let spoked = spoked_islands(relief).map(|island| (island, relief.reading, pad));
+            counter.spoked.extend(spoked);
+        }
+    }
     let starved = |(&(pour, pad), reliefs): (&(usize, PadId), Vec<Relief>)| {
         let least = board.min_spokes(&board.pours[pour], &board.pads[pad.index()]);
-        let counts = reliefs.iter().map(|relief| counter.count(pour, pad, relief));
-        let spokes = counts.filter(|spokes| (1..least).contains(spokes)).min()?;
+        let counts = Vec::from_iter(reliefs.iter().map(|relief| counter.count(pour, pad, relief)));
+        // Between a reading with no spoke and one with enough, rounding may leave a single one.
+        let is_in_doubt =
+            readings.contains(&Reading::Generous) && counts.iter().any(|count| count.all == 0);
+        let if_single = counts.iter().filter(|count| is_in_doubt && count.all > 0);
+        let all =
+            counts.iter().map(|count| count.all).chain(if_single.map(|count| 1 + count.tracks));
+        let spokes = all.filter(|spokes| (1..least).contains(spokes)).min()?;
+        let mut islands = counter.fills[pour].clone();
+        let reached = BTreeSet::from_iter(reliefs.iter().flat_map(spoked_islands));
+        islands.extend(reached.into_iter().filter(|&island| !stays[island]));
         Some(Starved {
             pad,
             layer: board.pours[pour].layer,
             spokes,
             needed: least,
-            islands: counter.fills[pour].clone(),
+            islands,
             tips: reliefs.into_iter().flat_map(|relief| relief.tips).collect(),
         })
     };
     doubtful.iter().zip(reliefs).filter_map(starved).collect()
+}
+
+/// The islands that the spokes of a relief lead to.
+fn spoked_islands(relief: &Relief) -> impl Iterator<Item = usize> {
+    let pieces = relief.pieces.iter().filter(|piece| piece.spokes > 0);
+    pieces.flat_map(|piece| piece.islands.iter().copied())
+}
+
+/// What counts as a pad's spokes in one reading.
+struct Count {
+    all: usize,
+    /// Those that are tracks into the fill.
+    tracks: usize,
 }
 
 struct SpokeCounter<'a> {
@@ -106,6 +142,8 @@ struct SpokeCounter<'a> {
     /// All of those, and an index of them.
     kept: Vec<usize>,
     kept_index: BoxIndex,
+    /// The pads that the reliefs join to each island. The islands lack spokes that are in doubt.
+    spoked: BTreeSet<(usize, Reading, PadId)>,
 }
 
 impl SpokeCounter<'_> {
@@ -151,8 +189,33 @@ impl SpokeCounter<'_> {
         doubtful.map(|(_, pad)| (id, pad)).collect()
     }
 
+    /// The pads near those islands of `reliefs` that seem to lead nowhere, each with the pour, in order.
+    fn pads_at_dead_ends<'r>(
+        &self,
+        reliefs: impl Iterator<Item = &'r Relief>,
+    ) -> Vec<(usize, PadId)> {
+        let (board, mut pads) = (self.scene.board, BTreeSet::new());
+        let islands: BTreeSet<usize> = reliefs.flat_map(spoked_islands).collect();
+        for island in islands.into_iter().filter(|&island| self.contacts(island).len() < 2) {
+            let island = &self.islands[island];
+            let pour = &board.pours[island.pour];
+            self.index.for_each(island.bounds().grown(WIDEST_GAP), |id| {
+                let item = &self.scene.items[id];
+                if let Origin::Pad(pad) = item.origin
+                    && is_of(pour, item)
+                    && let PadJoin::Thermal { gap, .. } =
+                        board.join_of(pour, &board.pads[pad.index()])
+                    && item.shape.bounds().grown(gap + pour.min_width).intersects(island.bounds())
+                {
+                    pads.insert((island.pour, pad));
+                }
+            });
+        }
+        pads.into_iter().collect()
+    }
+
     /// Spokes to a piece of fill that touches nothing else count only if there are no others.
-    fn count(&self, pour: usize, pad: PadId, relief: &Relief) -> usize {
+    fn count(&self, pour: usize, pad: PadId, relief: &Relief) -> Count {
         let pieces = &relief.pieces;
         let mut joined = Sets::new(pieces.len());
         for (a, b) in (0..pieces.len()).flat_map(|a| (0..a).map(move |b| (a, b))) {
@@ -166,8 +229,10 @@ impl SpokeCounter<'_> {
             .for_each(|(id, piece)| wholes.entry(joined.find(id)).or_default().push(piece));
         let (mut useful, mut dead_ends, mut staying) = (0, 0, Vec::new());
         for whole in wholes.into_values() {
-            let contacts: BTreeSet<Thing> =
-                whole.iter().flat_map(|piece| self.contacts_of_piece(pour, piece)).collect();
+            let contacts: BTreeSet<Thing> = whole
+                .iter()
+                .flat_map(|piece| self.contacts_of_piece(pour, piece, relief.reading))
+                .collect();
             let spokes: usize = whole.iter().map(|piece| piece.spokes).sum();
             let mut islands = whole.iter().flat_map(|piece| &piece.islands);
             match contacts.len() {
@@ -178,19 +243,17 @@ impl SpokeCounter<'_> {
             staying.extend(whole);
         }
         if useful + dead_ends == 0 {
-            return 0;
+            return Count { all: 0, tracks: 0 };
         }
         let is_filled = |at: Point| match relief.window.contains(at) {
             true => staying.iter().any(|piece| piece.holds(at, relief.reading)),
             false => self.is_filled(pour, at),
         };
-        match useful + self.tracks_into(pad, |at| relief.inside.contains(at), is_filled) {
-            0 => dead_ends,
-            spokes => spokes,
-        }
+        let tracks = self.tracks_into(pad, |at| relief.inside.contains(at), is_filled);
+        Count { all: if useful + tracks == 0 { dead_ends } else { useful + tracks }, tracks }
     }
 
-    fn contacts_of_piece(&self, id: usize, piece: &Piece) -> Vec<Thing> {
+    fn contacts_of_piece(&self, id: usize, piece: &Piece, reading: Reading) -> Vec<Thing> {
         let (pour, copper) = (&self.scene.board.pours[id], &piece.copper);
         let mut found = Vec::new();
         self.index.for_each(copper.bounds, |near| {
@@ -203,7 +266,11 @@ impl SpokeCounter<'_> {
             self.islands[other].pour != id && self.islands[other].touches_area(copper)
         });
         found.extend(others.map(|other| Thing::Island(other as u32)));
-        found.extend(piece.islands.iter().flat_map(|&island| self.contacts(island)));
+        for &island in &piece.islands {
+            let spoked = (island, reading, PadId(0))..=(island, reading, PadId(u32::MAX));
+            found.extend(self.spoked.range(spoked).map(|&(.., pad)| Thing::Pad(pad)));
+            found.extend(self.contacts(island));
+        }
         found
     }
 
@@ -221,16 +288,19 @@ impl SpokeCounter<'_> {
                     item.party.tags.contains(Tags::PAD_HOLE) && item.shape.gap(spoke) < 0.0
                 })
             };
-            let is_spoke = island.is_spoke
-                && Shape::polygon(island.rings[0].clone(), 0).is_some_and(|core| is_drilled(&core));
+            // KiCad's spoke ends in the middle of its pad, as the core does, and not a radius past it.
+            let core = |ring: &[Point]| Shape::polygon(ring.to_vec(), 0);
+            let own = island.is_spoke.then(|| core(&island.rings[0])).flatten();
+            let spokes = island.spokes.iter().filter_map(|spoke| spoke.with_core(core)).chain(own);
+            let spokes: Vec<Shape> = spokes.filter(|spoke| !is_drilled(spoke)).collect();
             let reach = island.spokes.iter().map(Shape::bounds).fold(island.bounds(), Rect::union);
             let is_enough = found.len() > 1
                 || self.index.any(reach, |id| {
                     let item = &self.scene.items[id];
-                    let meets = |spoke: &Shape| spoke.gap(&item.shape) < 0.0 && !is_drilled(spoke);
+                    let meets = |spoke: &Shape| spoke.gap(&item.shape) <= 0.0;
                     if is_of(pour, item)
-                        && ((!is_spoke && island.touches(&item.shape))
-                            || island.spokes.iter().any(meets))
+                        && ((!island.is_spoke && island.touches(&item.shape))
+                            || spokes.iter().any(meets))
                     {
                         found.insert(self.scene.thing(id));
                     }

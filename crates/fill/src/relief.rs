@@ -25,7 +25,7 @@ const CLEAR_GAP: Nm = 50 * UM;
 const TIE_BREAK: Point = Point::new(4, -3);
 
 /// Which copper is meant. KiCad's polygons stand up to 5 µm outside a curve, and where is not known.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reading {
     /// What KiCad's refill most likely leaves.
     Likely,

@@ -260,3 +260,58 @@ fn a_repair_refills_even_if_no_track_changes() {
     let repaired = project.routed("--repair");
     assert!(!repaired.contains(harmless) && repaired.contains("(filled_polygon"));
 }
+
+#[test]
+fn a_spoke_ends_in_the_middle_of_its_pad_and_misses_a_track_that_starts_further_on() {
+    let findings = |start: &str| {
+        poured(Project::empty().pad("GND", "10 10", SQUARE))
+            .with(&no_pour(6.0, 6.0, 14.0, 9.3))
+            .with(&no_pour(6.0, 6.0, 9.3, 14.0))
+            .with(&no_pour(6.0, 10.7, 14.0, 14.0))
+            .with(&no_pour(13.0, 6.0, 14.0, 14.0))
+            .track("GND", start, "5 10", "F.Cu")
+            .findings()
+    };
+    assert_eq!(["9.95 10", "9.85 10"].map(findings), ["", "starved thermal"]);
+}
+
+/// A pad with a spoke up into a dead end and one to the right, towards a second pad. The fill before that
+/// ends at `edge`, and the tip of its spoke lies at 10.
+fn between_dead_ends(edge: f64) -> Project {
+    let drilled = "thru_hole rect (size 1 1) (drill 0.5) (layers *.Cu)";
+    let wide = format!("{drilled} (thermal_bridge_width 0.6)");
+    poured(Project::empty().pad("GND", "10 10", drilled).pad("GND", "14 10", &wide))
+        .with(&no_pour(6.0, 6.0, 17.0, 8.0))
+        .with(&no_pour(6.0, 6.0, 9.5, 14.0))
+        .with(&no_pour(10.5, 6.0, 17.0, 9.5))
+        .with(&no_pour(6.0, 10.5, 17.0, 14.0))
+        .with(&no_pour(12.0, edge, 17.0, 14.0))
+        .with(&no_pour(14.5, 6.0, 17.0, 14.0))
+        .track("GND", "5 10", "14 10", "B.Cu")
+        .via("GND", "5 10")
+}
+
+#[test]
+fn a_dead_end_leads_somewhere_once_another_pad_s_spoke_only_just_reaches_it() {
+    let findings = |edge| between_dead_ends(edge).findings();
+    assert_eq!([9.98, 10.006].map(findings), ["", "starved thermal"]);
+}
+
+#[test]
+fn a_pad_is_fed_if_rounding_could_leave_it_one_of_two_spokes() {
+    let is_fed = |edge: f64| {
+        let drilled =
+            "thru_hole rect (size 1 1) (drill 0.5) (layers *.Cu) (thermal_bridge_width 0.6)";
+        let project = poured(Project::empty().pad("GND", "10 10", drilled))
+            .with(&no_pour(6.0, 6.0, 14.0, 9.5))
+            .with(&no_pour(6.0, edge, 14.0, 14.0))
+            .track("GND", "10 10", "7 7", "B.Cu")
+            .track("GND", "7 7", "5 5", "B.Cu")
+            .via("GND", "5 5");
+        let routed = project.square("A", "11 12", 0.5).square("A", "20 12", 0.5).routed("");
+        routed
+            .lines()
+            .any(|line| line.contains("(layer \"F.Cu\") (net 4)") && line.contains("(segment"))
+    };
+    assert_eq!([10.1, 10.006].map(is_fed), [false, true]);
+}
