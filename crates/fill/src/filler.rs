@@ -51,6 +51,14 @@ struct Rival<'a> {
     margin: Nm,
 }
 
+/// All that routing can change of what shapes a pour.
+#[derive(PartialEq)]
+pub(crate) struct Limits {
+    walls: Vec<Wall>,
+    /// The rings of each pour that takes precedence.
+    rivals: Vec<Vec<Vec<Point>>>,
+}
+
 /// What all pours are filled round.
 pub(crate) struct Scene<'a> {
     board: &'a Board,
@@ -171,12 +179,19 @@ impl<'a> Filler<'a> {
         }
     }
 
-    pub fn islands(&self, stop: &(dyn Fn() -> bool + Sync)) -> Option<Vec<Island>> {
+    pub fn limits(&self) -> Limits {
+        let rivals = self.rivals.iter().map(|rival| rival.rings.to_vec());
+        Limits { walls: self.walls(), rivals: rivals.collect() }
+    }
+
+    /// `limits` are its own.
+    pub fn islands(
+        &self,
+        limits: &Limits,
+        stop: &(dyn Fn() -> bool + Sync),
+    ) -> Option<Vec<Island>> {
         let Some(net) = self.pour.net else { return Some(Vec::new()) };
-        if stop() {
-            return None;
-        }
-        let mut walls = self.walls();
+        let mut walls = limits.walls.clone();
         let thermals = self.thermals(|shape| self.outline.is_near(shape, 0));
         // A speck stays if a spoke ends in it.
         let mut cores = self.cores(&walls, &thermals);

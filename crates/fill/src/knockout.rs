@@ -30,6 +30,7 @@ pub(crate) struct Curves {
 }
 
 /// A shape that a pour's core stays `reach` away from.
+#[derive(Clone, PartialEq)]
 pub(crate) struct Wall {
     pub shape: Shape,
     pub reach: Nm,

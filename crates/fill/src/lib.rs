@@ -5,6 +5,7 @@
 //! boolean operation. The fill is then all that lies within that half width of the core. Where
 //! this differs from KiCad it errs towards less copper, so what it joins stays joined after a refill.
 
+mod cache;
 mod copper;
 mod filler;
 mod hatch;
@@ -16,10 +17,11 @@ mod spokes;
 mod stacks;
 mod window;
 
+pub use cache::FillCache;
 pub use copper::{Form, polygons};
-use filler::{Filler, Scene};
+
 pub use island::Island;
-use rayon::prelude::*;
+
 pub use relief::{Piece, Reading, Relief, reliefs};
 use tracelane_board::{Board, Routing};
 
@@ -27,21 +29,5 @@ use tracelane_board::{Board, Routing};
 ///
 /// Islands that nothing joins are kept, although KiCad removes them: a via could still use them.
 pub fn fill(board: &Board, routing: &Routing) -> Vec<Island> {
-    fill_until(board, routing, &|| false).unwrap_or_default()
-}
-
-/// Like [`fill`], but gives up once `stop` holds. It asks before each pour and each pad's spokes.
-pub fn fill_until(
-    board: &Board,
-    routing: &Routing,
-    stop: &(dyn Fn() -> bool + Sync),
-) -> Option<Vec<Island>> {
-    if board.pours.is_empty() {
-        return Some(Vec::new());
-    }
-    let scene = Scene::new(board, routing);
-    let pours = (0..board.pours.len()).into_par_iter().with_max_len(1);
-    let filled: Option<Vec<_>> =
-        pours.map(|pour| Filler::new(&scene, pour).islands(stop)).collect();
-    Some(filled?.into_iter().flatten().collect())
+    FillCache::default().fill(board, routing)
 }
