@@ -29,6 +29,11 @@ pub trait Terrain {
     /// What it costs to finish at this node, if it is a goal.
     fn finish(&self, at: Reached) -> Option<Cost>;
 
+    /// How many more nodes may be expanded for a better goal, once one is known.
+    fn patience(&self) -> u64 {
+        u64::MAX
+    }
+
     /// Polled now and then; true abandons the search.
     fn cancelled(&self) -> bool {
         false
@@ -106,7 +111,7 @@ impl Wave {
     /// Spreads until the cheapest goal is known, the front dies out or `budget` nodes are settled.
     #[inline]
     pub fn spread(&mut self, terrain: &mut impl Terrain, budget: u64) -> Option<Found> {
-        let last = self.expansions.saturating_add(budget);
+        let mut last = self.expansions.saturating_add(budget);
         let mut best: Option<Found> = None;
         while let Some((bucket, node)) = self.queue.pop() {
             let label = &mut self.labels[node as usize];
@@ -116,6 +121,7 @@ impl Wave {
             label.settled = true;
             let reached = Reached { node, cost: label.cost, tag: label.tag };
             if let Some(finish) = terrain.finish(reached) {
+                last = last.min(self.expansions.saturating_add(terrain.patience()));
                 let cost = reached.cost.saturating_add(finish);
                 best = best.filter(|best| best.cost <= cost).or(Some(Found { node, cost }));
             }
@@ -158,6 +164,12 @@ impl Wave {
     pub fn cost_of(&self, node: Node) -> Option<Cost> {
         let label = self.labels.get(node as usize)?;
         (label.generation == self.generation).then_some(label.cost)
+    }
+
+    /// Swaps this search for the one in `other`. Each wave keeps its count of expansions.
+    pub fn swap_search(&mut self, other: &mut Self) {
+        std::mem::swap(self, other);
+        std::mem::swap(&mut self.expansions, &mut other.expansions);
     }
 
     /// Counts other work that a search has caused as so many expansions.

@@ -14,11 +14,12 @@ mod pcb;
 mod progress;
 mod teardrops;
 mod tuning;
+pub mod window;
 
 pub use options::{Angles, Axis, Course, Effort, Options, Stitching, Strategy, Widening};
 pub use outcome::{Bottleneck, Cause, Neck, Open, Outcome, PairOutcome, SmallVia, Uncoupled};
 pub use pcb::{drilled_pads, gain_of_vias_in_pads};
-pub use progress::{Observer, Progress, Stage};
+pub use progress::{Observer, Progress, Stage, Unseen};
 pub use teardrops::add_teardrops;
 
 /// Routes the chosen nets of `board`. The result has passed the exact check.

@@ -54,7 +54,7 @@ macro_rules! timed {
 pub(crate) use timed;
 
 /// Lets a trial be stopped, but keeps it out of the run's progress.
-pub(crate) struct Unseen<'a>(pub &'a dyn Observer);
+pub struct Unseen<'a>(pub &'a dyn Observer);
 
 impl Observer for Unseen<'_> {
     fn should_stop(&self) -> bool {

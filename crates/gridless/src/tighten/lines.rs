@@ -104,6 +104,23 @@ impl<'a, L: Surroundings> LineSearch<'a, L> {
         (self.path[corner] - entry).dot(COMPASS[direction]) < 0.0
     }
 
+    /// The least that a path through such a hop can cost, if the hop is of any interest.
+    #[inline]
+    fn bound(&self, corner: usize, direction: usize, entry: Point, cost: f64) -> Option<f64> {
+        let rest = self.path[self.path.len() - 1] - entry;
+        let (x, y) = (rest.x.abs() as f64, rest.y.abs() as f64);
+        let heading = COMPASS[direction];
+        let turns = u8::from(rest.cross(heading).abs() > 2.0 * ROUNDING as f64)
+            + u8::from(rest.dot(heading) < 0.0);
+        let bound = cost
+            + x.max(y)
+            + x.min(y) * (std::f64::consts::SQRT_2 - 1.0)
+            + f64::from(turns) * self.style.corner;
+        let past = self.is_past(corner, direction, entry);
+        (bound < self.ceiling && !self.settled[corner][direction][usize::from(past)])
+            .then_some(bound)
+    }
+
     #[inline]
     fn offer(
         &mut self,
@@ -114,18 +131,7 @@ impl<'a, L: Surroundings> LineSearch<'a, L> {
         parent: Option<usize>,
         kept_from: Option<Point>,
     ) {
-        let rest = self.path[self.path.len() - 1] - entry;
-        let (x, y) = (rest.x.abs() as f64, rest.y.abs() as f64);
-        let heading = COMPASS[direction];
-        let turns = u8::from(rest.cross(heading).abs() > 2.0 * ROUNDING as f64)
-            + u8::from(rest.dot(heading) < 0.0);
-        let bound = cost
-            + x.max(y)
-            + x.min(y) * (std::f64::consts::SQRT_2 - 1.0)
-            + f64::from(turns) * self.style.corner;
-        if bound < self.ceiling
-            && !self.settled[corner][direction][usize::from(self.is_past(corner, direction, entry))]
-        {
+        if let Some(bound) = self.bound(corner, direction, entry, cost) {
             self.queue.push((Reverse(bound as u64), self.hops.len()));
             self.hops.push(Hop {
                 corner,
@@ -182,6 +188,8 @@ impl<'a, L: Surroundings> LineSearch<'a, L> {
                 let met = crossing(hop.entry, heading, self.path[corner], COMPASS[direction]);
                 if let Some(entry) =
                     met.filter(|&entry| (entry - hop.entry).dot(heading) > 2.0 * ROUNDING as f64)
+                    // A segment's length is far quicker to find than its cost.
+                    && self.bound(corner, direction, entry, turned + hop.entry.distance(entry)).is_some()
                 {
                     let cost = turned + style.segment_cost(self.surroundings, hop.entry, entry);
                     self.offer(corner, direction, entry, cost, Some(index), None);

@@ -53,6 +53,16 @@ impl<F: Fabric> Engine<'_, F> {
         self.release(transaction.mark);
     }
 
+    /// Keeps the changes if they `are_good`, and else rolls them back. Says which.
+    pub fn end(&mut self, transaction: Transaction<F::State>, are_good: bool) -> bool {
+        if are_good {
+            self.keep(transaction);
+        } else {
+            self.roll_back(transaction);
+        }
+        are_good
+    }
+
     /// Keeps the transaction's changes so far, and goes on from here.
     pub fn advance(&mut self, transaction: &mut Transaction<F::State>) {
         self.move_mark(&transaction.mark);

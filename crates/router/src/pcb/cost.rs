@@ -17,9 +17,9 @@ use crate::{Axis, Options};
 pub(crate) enum Directions {
     /// Any direction on any layer, which gives the shortest copper and the fewest vias.
     Free,
-    /// Layers take turns at one direction, starting with this one, and vias are cheap. It costs
+    /// Layers take turns at one direction, and vias are cheap. It costs
     /// more of both, but tracks no longer wall each other in, so it finishes crowded boards.
-    Alternating(Axis),
+    Alternating,
 }
 
 /// The prices that searches and tidying both go by.
@@ -43,10 +43,7 @@ impl CostModel {
         planes: &Planes,
         directions: Directions,
     ) -> Self {
-        let mut axes = [Axis::Horizontal, Axis::Vertical]
-            .into_iter()
-            .cycle()
-            .skip(usize::from(directions == Directions::Alternating(Axis::Vertical)));
+        let mut axes = [Axis::Horizontal, Axis::Vertical].into_iter().cycle();
         let factor = |layer: LayerId| {
             let is_preferred =
                 options.preferred_layers.is_empty() || options.preferred_layers.contains(layer);

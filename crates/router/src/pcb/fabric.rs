@@ -13,7 +13,7 @@ use super::plan::survey::{Survey, has_via_sites};
 use super::plan::{shadows, zones};
 use super::route::Route;
 use super::search::CostMap;
-use super::turn::{self, Concessions};
+use super::turn::{self, Concessions, LONG_ENDGAME};
 use super::view::BoardView;
 use crate::engine::{Conflict, Engine, Fabric, JobId, Overlap, Turn, Worker};
 use crate::{Observer, Options, Uncoupled, Widening, tuning};
@@ -227,7 +227,7 @@ impl<'a> Pcb<'a> {
         let view = BoardView { history: &History::new(self.grid), ..self.view() };
         let concessions = Concessions {
             congested: false,
-            endgame_rounds: u32::MAX / 2,
+            endgame_rounds: LONG_ENDGAME,
             ..self.state.concessions
         };
         // Among walls only the home grid finds the gaps.

@@ -80,7 +80,7 @@ fn feed_thermals(
     if !routing.tracks[unfed..].iter().any(shares_a_layer) {
         return groups;
     }
-    let refilled = tracelane_fill::fill(board, routing);
+    let refilled = view.survey.fills.fill(board, routing);
     let regrouped = tracelane_check::groups(board, routing, &refilled);
     if tracelane_check::missing(board, &regrouped).len()
         > tracelane_check::missing(board, &groups).len()

@@ -3,47 +3,84 @@
 //! Each signal layer counts as two, one for each direction.
 
 use rayon::prelude::*;
-use tracelane_board::{LayerId, LayerSet, Nm, Point};
+use tracelane_board::geometry::{BoxIndex, segment_distance, spanning_tree};
+use tracelane_board::{LayerId, LayerSet, Nm, Point, Rect};
 
+use super::cost::Directions;
 use super::db::SoftRules;
-use super::job::{Job, JobKind};
+use super::job::{Job, JobKind, Sizes};
 use super::piece::{Aperture, Owner, Piece};
 use super::view::BoardView;
 use crate::engine::JobId;
 use crate::global::{self, Edge, Gcell, GcellGraph, GlobalLayer};
-use crate::tuning::{FORECAST, GLOBAL_STEP, NODES_PER_TRACK};
+use crate::tuning::{FORECAST, GLOBAL_STEP, LEAST_TANGLE, NODES_PER_TRACK, TANGLED_CROSSINGS};
 
-/// How a board's nets will fit on its signal layers, at the sizes of their classes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Forecast {
-    /// They may well.
-    Roomy,
-    /// Only at smaller sizes.
-    Crowded,
-    /// Not even so.
-    Overfull,
+/// The terms on which a board should start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Forecast {
+    /// How many connections single tracks must make.
+    pub connections: usize,
+    pub directions: Directions,
+    /// Tracks are routed at the narrowest width that the project lists, and widened afterwards.
+    pub narrow_tracks: bool,
+    pub small_vias: bool,
+    pub rails_on_planes: bool,
 }
 
 impl Forecast {
-    /// For a board whose tracks must make so many `connections`.
-    pub fn of(view: &BoardView, connections: usize) -> Self {
-        let Some(gcells) = Gcells::new(view).filter(|_| connections >= FORECAST.fewest_connections)
-        else {
-            return Self::Roomy;
-        };
-        let pins: Vec<Vec<Gcell>> =
-            view.jobs.iter().filter(|job| !job.is_poured).map(|job| gcells.pins(job)).collect();
-        let order: Vec<JobId> = (0..pins.len()).collect();
-        let (graph, _) = global::route(gcells.graph(), &pins, &order, view.observer);
+    pub fn of(view: &BoardView) -> Self {
+        let links = straight_links(view);
+        let (connections, layers) = (links.len(), view.planes.signal.len());
+        let most_crossings = (TANGLED_CROSSINGS * connections).max(LEAST_TANGLE) * layers;
+        let is_tangled = layers > 1 && crossings(&links) > most_crossings;
+        let gcells = Gcells::new(view).filter(|_| connections >= FORECAST.fewest_connections);
+        let edges = gcells.map_or(Vec::new(), |gcells| gcells.routed_edges());
         let overflow: u32 =
-            graph.edges.iter().map(|edge| edge.demand.saturating_sub(edge.capacity)).sum();
-        tracing::debug!("{overflow} tracks too many for {connections} connections");
-        match overflow as f32 / connections as f32 {
-            share if share >= FORECAST.overfull => Self::Overfull,
-            share if share >= FORECAST.crowded => Self::Crowded,
-            _ => Self::Roomy,
+            edges.iter().map(|edge| edge.demand.saturating_sub(edge.capacity)).sum();
+        let overflow = overflow as f32 / connections.max(1) as f32;
+        let excess =
+            |edge: &Edge| (edge.demand as f32 - FORECAST.busy_fill * edge.capacity as f32).max(0.0);
+        let excess: f32 = edges.iter().filter(|edge| edge.capacity > 0).map(excess).sum();
+        let busy = excess / connections.max(1) as f32;
+        tracing::debug!(
+            "{connections} connections, overflow {overflow:.2}, in busy places {busy:.2}"
+        );
+        let mut classes = view.survey.nets.iter().map(|&net| view.board.class_of(net));
+        let can_narrow =
+            classes.any(|class| Sizes::narrowest_listed(view.board, view.options, class).is_some());
+        Self {
+            connections,
+            directions: if is_tangled { Directions::Alternating } else { Directions::Free },
+            narrow_tracks: can_narrow && (overflow >= FORECAST.crowded || busy >= FORECAST.busy),
+            small_vias: overflow >= FORECAST.crowded,
+            rails_on_planes: overflow >= FORECAST.overfull,
         }
     }
+}
+
+/// The connections that single tracks must make, as straight lines.
+fn straight_links(view: &BoardView) -> Vec<[Point; 2]> {
+    let mut links = Vec::new();
+    for job in view.jobs.iter().filter(|job| !job.is_poured && job.terminals.len() > 1) {
+        let sites: Vec<(Point, usize)> =
+            job.sites.iter().map(|site| (site.bounds.centre(), site.terminal as usize)).collect();
+        links.extend(spanning_tree(&sites).into_iter().map(|link| link.map(|site| sites[site].0)));
+    }
+    links
+}
+
+/// How often one of `links` crosses another.
+fn crossings(links: &[[Point; 2]]) -> usize {
+    let index = BoxIndex::new(links.iter().map(|&[a, b]| Rect::spanning(a, b)));
+    let mut crossings = 0;
+    for &[a, b] in links {
+        index.for_each(Rect::spanning(a, b), |other| {
+            let [c, d] = links[other];
+            let is_neighbour = [c, d].iter().any(|end| [a, b].contains(end));
+            crossings += usize::from(!is_neighbour && segment_distance(a, b, c, d) == 0.0);
+        });
+    }
+    crossings
 }
 
 struct Gcells<'a> {
@@ -65,6 +102,14 @@ impl<'a> Gcells<'a> {
         let usual = owners.chunk_by(|a, b| a.class == b.class).max_by_key(|alike| alike.len())?[0];
         let layers: Vec<LayerId> = view.planes.signal.iter().collect();
         (!layers.is_empty()).then_some(Self { view, size, counts, layers, usual })
+    }
+
+    /// The edges of all gcells, with the demands of all nets.
+    fn routed_edges(&self) -> Vec<Edge> {
+        let jobs = self.view.jobs.iter().filter(|job| !job.is_poured);
+        let pins: Vec<Vec<Gcell>> = jobs.map(|job| self.pins(job)).collect();
+        let order: Vec<JobId> = (0..pins.len()).collect();
+        global::route(self.graph(), &pins, &order, self.view.observer).0.edges
     }
 
     /// The gcell at `place`, on the first of `layers` that takes tracks.

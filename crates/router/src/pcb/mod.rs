@@ -28,10 +28,11 @@ mod view;
 
 use cost::Directions;
 use fabric::{Pcb, PcbEngine};
-use negotiate::{attempts, displace, order, recouple};
+use forecast::Forecast;
+use negotiate::{displace, order, recouple};
 use plan::survey::Survey;
 use tracelane_board::{Board, NetId, Routing};
-use tracelane_check::{Fault, FaultKind};
+
 use tracelane_fill::Island;
 pub use via_in_pad::{drilled_pads, gain_of_vias_in_pads};
 
@@ -43,7 +44,7 @@ pub(crate) fn route(board: &Board, options: &Options, observer: &dyn Observer) -
     if options.fan_out_only {
         return fan_out(board, options, observer);
     }
-    let mut outcome = route_for_lengths(board, options, observer);
+    let mut outcome = route_once(board, options, observer);
     if matches!(options.stitching, Stitching::Pitch(_)) {
         restitch(board, options, observer, &mut outcome);
     }
@@ -85,58 +86,22 @@ fn restitch(board: &Board, options: &Options, observer: &dyn Observer, outcome: 
     }
 }
 
-/// Whether lengths can be met depends much on where nets happen to fall, so a quick board that
-/// misses such a rule is routed again in other orders.
-fn route_for_lengths(board: &Board, options: &Options, observer: &dyn Observer) -> Outcome {
-    let may_be_met = |fault: &Fault| {
-        let is_short = fault.kind == FaultKind::Length && fault.actual < fault.required;
-        let lack = if is_short || fault.kind == FaultKind::Skew {
-            fault.actual.abs_diff(fault.required)
-        } else {
-            0
-        };
-        !fault.is_existing() && lack <= tuning::UNREACHABLE_LACK as u64
-    };
-    let is_worth_retrying = |outcome: &Outcome| {
-        tracelane_check::constraint_faults(board, &outcome.routing).iter().any(may_be_met)
-    };
-    let misses = |outcome: &Outcome| {
-        let faults = tracelane_check::constraint_faults(board, &outcome.routing);
-        (outcome.open.len(), faults.iter().filter(|fault| !fault.is_existing()).count())
-    };
-    let mut best = route_once(board, options, observer);
-    let may_retry = options.strategy == Strategy::Negotiate
-        && options.effort != Effort::Fast
-        && !board.constraints.paths.is_empty();
-    for retry in (1..=tuning::RULE_RETRIES).filter(|_| may_retry) {
-        if !is_worth_retrying(&best)
-            || best.expansions > tuning::RETRY_BUDGET
-            || observer.should_stop()
-        {
-            break;
-        }
-        let next = route_once(
-            board,
-            &Options { seed: options.seed.wrapping_add(retry), ..options.clone() },
-            observer,
-        );
-        let expansions = best.expansions + next.expansions;
-        if !next.stopped && misses(&next) < misses(&best) {
-            best = next;
-        }
-        best.expansions = expansions;
-    }
-    best
-}
-
 fn route_once(board: &Board, options: &Options, observer: &dyn Observer) -> Outcome {
     let board = &*job::fenced(board, options);
     let survey = timed!(
         "survey",
         Survey::of(board, options, tracelane_fill::fill(board, &Routing::default()))
     );
-    let mut engine = timed!("negotiate", attempts::route_board(board, options, observer, &survey));
-
+    let mut engine = Pcb::new(board, options, observer, &survey, false).into_engine();
+    if options.strategy == Strategy::Lee {
+        negotiate::route_in_order(&mut engine);
+    } else {
+        let forecast = timed!("forecast", Forecast::of(&engine.fabric.view()));
+        if forecast.narrow_tracks {
+            engine = Pcb::new(board, options, observer, &survey, true).into_engine();
+        }
+        timed!("negotiate", negotiate::negotiate(&mut engine, forecast));
+    }
     let view = engine.fabric.view();
     let (order, negotiated) = (order::order(&view), view.costs.directions);
     engine.fabric.set_directions(Directions::Free);
@@ -144,7 +109,6 @@ fn route_once(board: &Board, options: &Options, observer: &dyn Observer) -> Outc
     pours::release_open_links(&mut engine);
     if options.strategy == Strategy::Negotiate && options.effort != Effort::Fast {
         timed!("straighten pairs", displace::straighten_pairs(&mut engine));
-        timed!("clear planes", displace::clear_planes(&mut engine));
     }
     for _ in 0..tuning::polish_passes(options.effort) {
         timed!("polish", optimize::polish(&mut engine, &order));
@@ -181,7 +145,7 @@ fn tune_and_mend(engine: &mut PcbEngine, order: &[JobId], directions: Directions
     let mend = |engine: &mut PcbEngine| {
         timed!("widen", optimize::enlarge(engine, order));
         let islands = timed!("mend pours", pours::mend(engine, directions))
-            .unwrap_or_else(|| tracelane_fill::fill(board, &engine.fabric.routing()));
+            .unwrap_or_else(|| engine.fabric.survey().fills.fill(board, &engine.fabric.routing()));
         (islands, engine.fabric.view().all_open())
     };
     let was_open = engine.fabric.view().shortfall().0;

@@ -3,6 +3,7 @@
 use proptest::prelude::*;
 use tracelane_board::*;
 
+use super::cost::Directions;
 use super::fabric::{Pcb, PcbEngine};
 use super::forecast::Forecast;
 use super::plan::survey::Survey;
@@ -97,7 +98,21 @@ fn the_forecast_goes_by_the_room_between_fixed_things() {
         board.obstacles.push(Obstacle::keepout(Shape::Rect(wall), LayerSet::ALL));
         let options = Options::default();
         let survey = Survey::of(&board, &options, Vec::new());
-        Forecast::of(&Pcb::new(&board, &options, &(), &survey, false).view(), 100)
+        let forecast = Forecast::of(&Pcb::new(&board, &options, &(), &survey, false).view());
+        (forecast.connections, forecast.small_vias, forecast.rails_on_planes)
     };
-    assert_eq!([forecast(79 * MM), forecast(10 * MM)], [Forecast::Roomy, Forecast::Overfull]);
+    assert_eq!([forecast(79 * MM), forecast(10 * MM)], [(100, false, false), (100, true, true)]);
+}
+
+#[test]
+fn layers_alternate_only_if_the_nets_are_tangled() {
+    let directions = |shift: fn(Nm) -> Nm| {
+        let end = |x: Nm, row: Nm| Point::new(x, MM + row * 700 * UM);
+        let nets = Vec::from_iter((0..70).map(|net| [end(2 * MM, net), end(50 * MM, shift(net))]));
+        let (board, options) = (board(52 * MM, &nets), Options::default());
+        let survey = Survey::of(&board, &options, Vec::new());
+        Forecast::of(&Pcb::new(&board, &options, &(), &survey, false).view()).directions
+    };
+    assert_eq!(directions(|net| net), Directions::Free);
+    assert_eq!(directions(|net| 69 - net), Directions::Alternating);
 }

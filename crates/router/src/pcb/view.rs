@@ -109,16 +109,6 @@ impl<'a> BoardView<'a> {
         self.total_open(0..self.jobs.len())
     }
 
-    /// The jobs that are open with only others in their way. A pad's own via does not count.
-    pub fn blocked_nets(&self) -> impl Iterator<Item = JobId> {
-        let needed = self.jobs.iter().filter(|job| !matches!(job.kind, JobKind::Drops(_)));
-        needed.map(|job| job.id).filter(|&job| self.is_blocked(job))
-    }
-
-    pub fn has_blocked_nets(&self) -> bool {
-        self.blocked_nets().next().is_some()
-    }
-
     pub fn open_count(&self, job: JobId) -> usize {
         self.jobs[job].open_count(self.route(job))
     }

@@ -35,6 +35,10 @@ pub(crate) struct ForecastTerms {
     pub direction_share: f32,
     /// The tracks that a via to a plane takes on every layer.
     pub tracks_per_via: f32,
+    /// An edge is busy with this share of its tracks taken...
+    pub busy_fill: f32,
+    /// ...and with so many tracks beyond that for each connection, a board needs its narrow ones.
+    pub busy: f32,
     /// With so much overflow for each connection a board needs its small sizes, and then its power planes.
     pub crowded: f32,
     pub overfull: f32,
@@ -45,6 +49,8 @@ pub(crate) const FORECAST: ForecastTerms = ForecastTerms {
     most_gcells: 128,
     direction_share: 0.5,
     tracks_per_via: 0.7,
+    busy_fill: 0.7,
+    busy: 0.8,
     crowded: 0.1,
     overfull: 0.17,
 };

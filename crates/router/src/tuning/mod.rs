@@ -118,6 +118,8 @@ pub(crate) const WINDOW_SHARE: f64 = 0.2;
 /// Expansions on the home grid before a search starts again from its other end, and then before
 /// it returns to the first.
 pub(crate) const TURN_BUDGETS: [u64; 2] = [10_000, 30_000];
+/// Expansions for which it looks for a better way once it has met the wave from the other end. Fewer cost vias.
+pub(crate) const MEETING_PATIENCE: u64 = 1_500;
 /// Expansions after which any search is given up, which holds its memory to some 150 MB.
 pub(crate) const LARGEST_SEARCH: u64 = 3_000_000;
 /// It is then tried once over the whole board, on a grid that has no more nodes than this.
@@ -178,13 +180,11 @@ pub(crate) const CUTS: [Nm; 3] = [20, 60, 120];
 pub(crate) const MARGIN: Nm = 24;
 /// The same on grids finer than the home grid, where an area has many more nodes.
 pub(crate) const FINE_MARGIN: Nm = 16;
-/// With more clashes than this at its first stall, a board starts again with narrower tracks.
-pub(crate) const RESTART_CLASHES: usize = 150;
 /// With no more clashes than this, a board is in its endgame.
-pub(crate) const ENDGAME_CLASHES: usize = 16;
-/// Hot spots may take one part in so many of the board's budget, and so many times the work before them,
-/// until it has been spent twice over.
-pub(crate) const HOT_SPOT_BUDGET_PARTS: u64 = 3;
+pub(crate) const ENDGAME_CLASHES: usize = 24;
+/// A board that still gains may go on until it has spent its budget so many times.
+pub(crate) const MOST_BUDGETS: u64 = 2;
+/// Hot spots may take a third of the board's budget and so many times the work before them, up to one and a half budgets.
 pub(crate) const HOT_SPOT_WORK_FACTOR: u64 = 4;
 /// The most windows that are solved at once.
 pub(crate) const WINDOW_BATCH: usize = 8;
@@ -222,38 +222,15 @@ pub(crate) const HOT_SPOT: HotSpotTerms = HotSpotTerms {
     doubling_tries: 4,
 };
 
-/// Negotiation has stalled if the clashes have not fallen to this share...
-pub(crate) const PROGRESS: f64 = 0.8;
-/// ...in this many rounds...
-pub(crate) const STALL_ROUNDS: u32 = 4;
-/// ...and expansions...
-pub(crate) const STALL_WORK: u64 = 3_000_000;
-/// ...or in this many rounds alone.
-pub(crate) const IDLE_STALL_ROUNDS: u32 = 30;
-/// It has also stalled if it still has many clashes when this share of the budget is gone...
-pub(crate) const FIRST_REVIEW_SHARE: f64 = 0.2;
-/// ...and again after each such further share.
-pub(crate) const REVIEW_SHARE_STEP: f64 = 0.1;
-
-/// A stall reaches a grade when any one of these is passed.
-pub(crate) struct StallGrade {
-    pub rounds: u32,
-    pub budget_share: f64,
-    /// Against the work at the last gain.
-    pub work_factor: u64,
-}
-pub(crate) const LONG_STALL: StallGrade =
-    StallGrade { rounds: 60, budget_share: 0.55, work_factor: 3 };
-pub(crate) const DESPERATE_STALL: StallGrade =
-    StallGrade { rounds: 90, budget_share: 0.95, work_factor: 4 };
-
-/// A board is congested with this share of too many clashes...
-pub(crate) const CONGESTED_CLASH_SHARE: f64 = 0.7;
-/// ...or with this share of its budget gone.
-pub(crate) const CONGESTED_BUDGET_SHARE: f64 = 0.15;
-/// Over its first rounds, a board that will finish as it is has fewer clashes for each connection
-/// than this over the number of the round.
-pub(crate) const CROWDED_CLASHES: usize = 9;
+/// A board has clearly gained once its clashes have fallen to this share.
+pub(crate) const CLEAR_GAIN: f64 = 0.8;
+/// Rounds with no such gain that make a short stall, and a long one.
+pub(crate) const SHORT_STALL: u32 = 4;
+pub(crate) const LONG_STALL: u32 = 30;
+/// A board is congested with so much of its budget gone: at a short stall, and in any case...
+pub(crate) const CONGESTED_SPENDING: [f64; 2] = [0.06, 0.15];
+/// ...or, in its first rounds, with more clashes for each connection than this over the number of the round.
+pub(crate) const CONGESTED_CLASHES: usize = 6;
 /// Free routing wastes its budget on a board that has, for each layer, more crossings than this for each connection...
 pub(crate) const TANGLED_CROSSINGS: usize = 3;
 /// ...and more than this in all.
@@ -261,8 +238,8 @@ pub(crate) const LEAST_TANGLE: usize = 1300;
 
 // Shoving.
 
-/// In pitches: how far round a conflict copper may be pushed aside, and by how much.
-pub(crate) const SHOVE_REACH: Nm = 14;
+/// In pitches: how far round a conflict copper may be pushed aside, at first and at most, and by how much.
+pub(crate) const SHOVE_REACHES: [Nm; 2] = [6, 14];
 pub(crate) const FURTHEST_SHOVE: Nm = 3;
 /// In pitches: tracks bend this often while they are pushed.
 pub(crate) const SHOVE_LINK: Nm = 3;
@@ -347,8 +324,8 @@ pub(crate) const SHORTEST_BEAD: f64 = 4.0;
 
 // Planes and supplies.
 
-/// The factor on length through a power plane, and through a ground plane.
-pub(crate) const PLANE_FACTORS: [f64; 2] = [2.0, 4.0];
+/// The factor on length through a power plane, and through a ground plane. Half as much cuts them a third more.
+pub(crate) const PLANE_FACTORS: [f64; 2] = [4.0, 8.0];
 /// The most pads whose vias to a plane are one job: neighbours, which may come to share a via.
 pub(crate) const DROPS_PER_JOB: usize = 8;
 /// A pad lies over a pour if the fill comes this near its centre.
@@ -427,10 +404,6 @@ pub(crate) const TUNING_GAIN: f64 = 0.02;
 pub(crate) const SAME_PLANS: u32 = 6;
 /// How often the stitching that was asked for is gone over again, until no via is added.
 pub(crate) const RESTITCHINGS: usize = 6;
-/// How often a board that misses a rule is routed again...
-pub(crate) const RULE_RETRIES: u64 = 4;
-/// ...unless it has taken so many expansions.
-pub(crate) const RETRY_BUDGET: u64 = 70_000_000;
 /// After this many, meanders may go on power planes.
 pub(crate) const PLANS_WITH_PLANES_WHOLE: u32 = 2;
 /// The widest band that is reserved for a meander, and the share of a net's length that it is laid along.
@@ -455,8 +428,6 @@ pub(crate) const MAKING_ROOM_PRICE: f32 = 3.0;
 pub(crate) const MAKING_ROOM_PATIENCE: u32 = 10;
 /// Expansions that may go on pairs that have been sent a long way round.
 pub(crate) const STRAIGHTENING_BUDGET: u64 = 15_000_000;
-/// The same for tracks that cut a plane.
-pub(crate) const PLANE_CLEARING_BUDGET: u64 = 12_000_000;
 /// Ideal routes that are worked out at once.
 pub(crate) const DISPLACING_BATCH: usize = 16;
 /// Expansions that others may spend to make way for one job's better route. Nineteen in twenty that fit take less.

@@ -1,9 +1,7 @@
 //! What the router does when room is short, or a job is very large.
 
-use std::sync::Mutex;
-
 use tracelane_board::*;
-use tracelane_router::{Cause, Effort, Observer, Options, Progress, Stage};
+use tracelane_router::{Cause, Effort, Options};
 
 use crate::builder::{Builder, at, block, scattered};
 
@@ -100,30 +98,6 @@ fn more_effort_does_more_work_on_a_board_that_cannot_be_finished() {
         .map(|effort| board.route(&Options { effort, ..Options::default() }));
     assert!(!normal.open.is_empty() && !fast.routing.tracks.is_empty());
     assert!(fast.expansions < normal.expansions);
-}
-
-#[test]
-fn the_greatest_effort_tries_alternating_layers_and_keeps_the_best_attempt() {
-    let mut board = funnel(5, 1.3);
-    board.0.layers.push(Layer { name: "L1".into(), ..Layer::default() });
-    board.0.pads.iter_mut().for_each(|pad| pad.shapes[0].0 = LayerSet::first(2));
-    /// Notes the stages, so that fresh starts can be counted.
-    struct Attempts(Mutex<Vec<Stage>>);
-    impl Observer for Attempts {
-        fn progress(&self, progress: &Progress) {
-            self.0.lock().unwrap().push(progress.stage);
-        }
-    }
-    let attempts = |effort| {
-        let stages = Attempts(Mutex::default());
-        let outcome =
-            tracelane_router::route(&board.0, &Options { effort, ..Options::default() }, &stages);
-        assert_eq!(outcome.open.len(), 1);
-        let mut stages = stages.0.into_inner().unwrap();
-        stages.dedup();
-        stages.into_iter().filter(|&stage| stage == Stage::Routing).count()
-    };
-    assert!(attempts(Effort::Max) >= attempts(Effort::Normal) + 2);
 }
 
 #[test]

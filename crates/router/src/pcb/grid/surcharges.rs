@@ -1,6 +1,5 @@
 //! The places where a track or via does harm, though it breaks no rule, and what it pays to be there.
 
-use rustc_hash::FxHashMap;
 use tracelane_board::geometry::nearest_on_segment;
 use tracelane_board::{NetId, Nm, Point, Rect};
 
@@ -58,7 +57,10 @@ struct Patch {
 pub(crate) struct Surcharges {
     grid: Grid,
     zones: Vec<Payers>,
-    tiles: FxHashMap<(TileAt, Sheet), Vec<Patch>>,
+    /// How many tiles there are each way.
+    counts: [i32; 2],
+    /// By sheet, with that of the vias first, and then by row and column.
+    tiles: Vec<Vec<Patch>>,
 }
 
 impl Surcharges {
@@ -66,11 +68,18 @@ impl Surcharges {
         let area = home.area.width() as f64 * home.area.height() as f64;
         let is_small = |grid: &Grid| area / (grid.pitch as f64).powi(2) <= MOST_SURCHARGE_CELLS;
         let grid = (0..=BASE_LEVEL).rev().map(|level| home.at_level(level)).find(is_small);
-        Self {
-            grid: grid.unwrap_or(home.at_level(0)),
-            zones: Vec::new(),
-            tiles: FxHashMap::default(),
-        }
+        let grid = grid.unwrap_or(home.at_level(0));
+        let counts = [grid.area.width(), grid.area.height()]
+            .map(|length| (length / grid.tile_size()) as i32 + 1);
+        Self { grid, zones: Vec::new(), counts, tiles: Vec::new() }
+    }
+
+    /// A tile's place among the `tiles`, unless it is off the board.
+    #[inline]
+    fn index(&self, (column, row): TileAt, sheet: Sheet) -> Option<usize> {
+        let ([columns, rows], sheet) = (self.counts, i32::from(sheet.wrapping_add(1)));
+        ((0..columns).contains(&column) && (0..rows).contains(&row))
+            .then(|| ((sheet * rows + row) * columns + column) as usize)
     }
 
     /// The side of a cell.
@@ -103,7 +112,9 @@ impl Surcharges {
     /// Raises the zone's surcharge in one cell to `factor`.
     pub fn raise(&mut self, zone: ZoneId, sheet: Sheet, cell: [i32; 2], factor: f32) {
         let (tile, index) = split(cell);
-        let patches = self.tiles.entry((tile, sheet)).or_default();
+        let Some(tile) = self.index(tile, sheet) else { return };
+        self.tiles.resize(self.tiles.len().max(tile + 1), Vec::new());
+        let patches = &mut self.tiles[tile];
         if patches.last().is_none_or(|patch| patch.zone != zone) {
             patches.push(Patch { zone, cells: [0; AREA] });
         }
@@ -157,8 +168,10 @@ impl Surcharges {
         tile: TileAt,
         sheet: Sheet,
     ) -> impl Iterator<Item = (i16, &[u8; AREA])> + Clone {
-        let patches = self.tiles.get(&(tile, sheet)).map_or(&[][..], Vec::as_slice).iter();
+        let patches = self.index(tile, sheet).and_then(|tile| self.tiles.get(tile));
         patches
+            .map_or(&[][..], Vec::as_slice)
+            .iter()
             .map(move |patch| (self.zones[patch.zone.0].sign(payer), &patch.cells))
             .filter(|(sign, _)| *sign != 0)
     }
@@ -168,12 +181,13 @@ impl Surcharges {
         let mut parts = [payer.base * PARTS; AREA];
         let Some(finer) = level.checked_sub(self.grid.level) else { return parts };
         let own = |tile: i32, node: usize| ((tile as usize * SIDE + node) >> finer) % SIDE;
+        let columns: [usize; SIDE] = std::array::from_fn(|column| own(tile.0, column));
         for (sign, cells) in self.charged(payer, (tile.0 >> finer, tile.1 >> finer), sheet) {
             for (row, parts) in parts.chunks_exact_mut(SIDE).enumerate() {
                 let cells = &cells[own(tile.1, row) * SIDE..][..SIDE];
-                for (column, part) in parts.iter_mut().enumerate() {
-                    *part =
-                        (*part + f32::from(sign * i16::from(cells[own(tile.0, column)]))).max(0.0);
+                for (part, &column) in parts.iter_mut().zip(&columns) {
+                    let sum = *part + f32::from(sign * i16::from(cells[column]));
+                    *part = if sum > 0.0 { sum } else { 0.0 };
                 }
             }
         }
@@ -184,44 +198,56 @@ impl Surcharges {
     #[inline]
     pub fn at(&self, payer: Payer, sheet: Sheet, point: Point) -> f64 {
         let (tile, index) = split(self.cell_at(point));
-        factor(payer, self.charged(payer, tile, sheet), index)
+        let charged = self.charged(payer, tile, sheet);
+        factor(payer, charged.map(|(sign, cells)| sign * i16::from(cells[index])).sum())
     }
 
     /// What `payer` is charged for a straight track, as a length.
     #[inline]
     pub fn along(&self, payer: Payer, sheet: Sheet, from: Point, to: Point) -> f64 {
-        let length = from.distance(to);
-        let is_clear = || {
-            self.grid
-                .tiles_over(Rect::spanning(from, to))
-                .all(|tile| self.charged(payer, tile, sheet).next().is_none())
+        let (length, per_nm) = (from.distance(to), 1.0 / self.grid.pitch as f64);
+        let count = (length * per_nm) as usize + 1;
+        let (start, run) = (from - self.grid.area.min, to - from);
+        let line = |start: Nm, run: Nm| {
+            let stride = run as f64 * per_nm / count as f64;
+            move |stop: usize| {
+                ((start as f64 * per_nm + stride * (stop as f64 + 0.5)) as i32).max(0)
+            }
         };
-        if self.tiles.is_empty() || is_clear() {
+        let (column, row) = (line(start.x, run.x), line(start.y, run.y));
+        let stop = |stop: usize| split([column(stop), row(stop)]);
+        let (first, last) = (stop(0).0, stop(count - 1).0);
+        let is_free = |tile: TileAt| self.charged(payer, tile, sheet).next().is_none();
+        let mut rows = first.1.min(last.1)..first.1.max(last.1) + 1;
+        if rows.all(|row| {
+            (first.0.min(last.0)..first.0.max(last.0) + 1).all(|column| is_free((column, row)))
+        }) {
             return length * f64::from(payer.base);
         }
-        let count = (length / self.grid.pitch as f64) as u32 + 1;
-        let cell = |stop: u32| {
-            split(self.cell_at(from.towards(to, (f64::from(stop) + 0.5) / f64::from(count))))
-        };
-        let mut known = (cell(0).0, self.charged(payer, cell(0).0, sheet));
-        let factors = (0..count).map(cell).map(|(tile, index)| {
-            if tile != known.0 {
-                known = (tile, self.charged(payer, tile, sheet));
+        // Stops are taken a tile at a time, so that each zone is asked once who pays.
+        let (mut sum, mut next) = (0.0, 0);
+        while next < count {
+            let (tile, mut indices, mut taken) = (stop(next).0, [0; SIDE], 0);
+            for (_, index) in (next..count).take(SIDE).map(stop).take_while(|stop| stop.0 == tile) {
+                indices[taken] = index;
+                taken += 1;
             }
-            factor(payer, known.1.clone(), index)
-        });
-        factors.sum::<f64>() * length / f64::from(count)
+            let mut parts = [0; SIDE];
+            for (sign, cells) in self.charged(payer, tile, sheet) {
+                for (parts, &index) in parts.iter_mut().zip(&indices[..taken]) {
+                    *parts += sign * i16::from(cells[index]);
+                }
+            }
+            sum += parts[..taken].iter().map(|&parts| factor(payer, parts)).sum::<f64>();
+            next += taken;
+        }
+        sum * length / count as f64
     }
 }
 
 #[inline]
-fn factor<'a>(
-    payer: Payer,
-    patches: impl Iterator<Item = (i16, &'a [u8; AREA])>,
-    index: usize,
-) -> f64 {
-    let parts: i32 = patches.map(|(sign, cells)| i32::from(sign) * i32::from(cells[index])).sum();
-    f64::from(payer.base + parts as f32 / PARTS).max(0.0)
+fn factor(payer: Payer, parts: i16) -> f64 {
+    f64::from((payer.base + f32::from(parts) / PARTS).max(0.0))
 }
 
 /// A cell's tile, and its place in that.

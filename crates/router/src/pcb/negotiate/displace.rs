@@ -1,7 +1,5 @@
 //! Gives one job of a routed board the route that it wants, and has the others make way.
 
-use tracelane_board::{LayerId, LayerSet};
-
 use super::make_way;
 use super::window::{self, Window};
 use crate::engine::{JobId, Overlap, Transaction};
@@ -10,8 +8,7 @@ use crate::pcb::pair;
 use crate::pcb::route::Route;
 use crate::pcb::view::BoardView;
 use crate::tuning::{
-    DISPLACING_BATCH, DISPLACING_PRICES, PLANE_CLEARING_BUDGET, PLANE_FACTORS, SHORTCUT_BUDGET,
-    STRAIGHTENING_BUDGET, UNCOUPLED_FACTOR,
+    DISPLACING_BATCH, DISPLACING_PRICES, SHORTCUT_BUDGET, STRAIGHTENING_BUDGET, UNCOUPLED_FACTOR,
 };
 
 /// Lays `route` over whatever is there, has that make way within a `budget`, and returns the jobs that
@@ -49,59 +46,10 @@ pub(crate) fn is_as_connected(engine: &PcbEngine, trial: &Transaction<State>) ->
 /// Undoes the detours and layer changes that negotiation has forced on pairs.
 pub(crate) fn straighten_pairs(engine: &mut PcbEngine) {
     let last_work = engine.work() + STRAIGHTENING_BUDGET;
-    reroute_by_displacing(engine, last_work, pair::is_roundabout);
-}
-
-/// Reroutes each link round all that is there, now that the others are tight, and keeps what is better.
-pub(crate) fn polish_pairs(engine: &mut PcbEngine) {
-    let view = engine.fabric.view();
-    let is_chosen = |&job: &JobId| view.jobs[job].is_pair() && pair::is_roundabout(&view, job);
-    let links: Vec<JobId> = (0..view.jobs.len()).filter(is_chosen).collect();
-    engine.improve(&links, |pcb, worker, job| {
-        let (view, route) = (pcb.view(), pcb.afresh(worker, job, Overlap::Forbidden));
-        let cost = |route: &Route| weighted_cost(&view, job, route);
-        (!route.wires.is_empty() && cost(&route) < cost(view.route(job))).then_some(route)
-    });
-}
-
-/// Takes tracks off the planes that negotiation has given up, first off the one that is missed most.
-pub(crate) fn clear_planes(engine: &mut PcbEngine) {
-    if engine.fabric.view().has_blocked_nets() {
-        return;
-    }
-    let (planes, conceded) = (&engine.fabric.survey().planes, engine.fabric.concessions().planes);
-    let last_work = engine.work() + PLANE_CLEARING_BUDGET;
-    for &plane in planes.expendable.iter().rev().filter(|&&plane| planes.reference.contains(plane))
-    {
-        let cuts = |view: &BoardView, job: JobId| {
-            !view.jobs[job].own_planes.contains(plane) && cut_length(view.route(job), plane) > 0.0
-        };
-        engine.fabric.concessions_mut().planes =
-            engine.fabric.concessions().planes.without(LayerSet::only(plane));
-        reroute_by_displacing(engine, last_work, cuts);
-    }
-    // Mending may need again what is still cut, and nothing else.
-    let view = engine.fabric.view();
-    let is_cut =
-        |&layer: &LayerId| (0..view.jobs.len()).any(|job| cut_length(view.route(job), layer) > 0.0);
-    engine.fabric.concessions_mut().planes = conceded.iter().filter(is_cut).collect();
-}
-
-fn cut_length(route: &Route, plane: LayerId) -> f64 {
-    let steps = route.wires.iter().flat_map(|wire| wire.steps());
-    steps.filter(|(_, to)| to.layer == plane).map(|(from, to)| from.at.distance(to.at)).sum()
-}
-
-/// Lets each job that `is_chosen` displace others, if it gains more than those lose that must go round.
-fn reroute_by_displacing(
-    engine: &mut PcbEngine,
-    last_work: u64,
-    is_chosen: impl Fn(&BoardView, JobId) -> bool,
-) {
     for price in DISPLACING_PRICES {
         let view = engine.fabric.view();
         let mut jobs: Vec<JobId> =
-            (0..view.jobs.len()).filter(|&job| is_chosen(&view, job)).collect();
+            (0..view.jobs.len()).filter(|&job| pair::is_roundabout(&view, job)).collect();
         jobs.sort_by_cached_key(|&job| {
             -weighted_cost(&view, job, view.route(job)) as i64 / view.jobs[job].weight as i64
         });
@@ -115,6 +63,18 @@ fn reroute_by_displacing(
             window::solve_all(engine, &Vec::from_iter(shortcuts.into_iter().flatten()), last_work);
         }
     }
+}
+
+/// Reroutes each link round all that is there, now that the others are tight, and keeps what is better.
+pub(crate) fn polish_pairs(engine: &mut PcbEngine) {
+    let view = engine.fabric.view();
+    let is_chosen = |&job: &JobId| view.jobs[job].is_pair() && pair::is_roundabout(&view, job);
+    let links: Vec<JobId> = (0..view.jobs.len()).filter(is_chosen).collect();
+    engine.improve(&links, |pcb, worker, job| {
+        let (view, route) = (pcb.view(), pcb.afresh(worker, job, Overlap::Forbidden));
+        let cost = |route: &Route| weighted_cost(&view, job, route);
+        (!route.wires.is_empty() && cost(&route) < cost(view.route(job))).then_some(route)
+    });
 }
 
 /// A better route for one job, over other jobs' copper.
@@ -162,28 +122,18 @@ fn gain(view: &BoardView, job: JobId, before: &Route, after: &Route) -> f64 {
     weighted_cost(view, job, before) - weighted_cost(view, job, after)
 }
 
-/// A cut in a plane counts for more than it did in negotiation. A pair's length counts double, and
-/// where it is not coupled, many times.
+/// A pair's length counts double, and where it is not coupled, many times.
 pub(crate) fn weighted_cost(view: &BoardView, job: JobId, route: &Route) -> f64 {
-    let cut = |plane: LayerId| {
-        cut_length(route, plane)
-            * 2.0
-            * PLANE_FACTORS[usize::from(view.planes.ground.contains(plane))]
-    };
-    let cuts: f64 = view
-        .planes
-        .reference
-        .without(view.planes.signal | view.jobs[job].own_planes)
-        .iter()
-        .map(cut)
-        .sum();
     let uncoupled = match &view.jobs[job] {
         job if job.is_pair() => pair::uncoupled_length(view, route) + 2.0 * pair::skew(route),
         job if job.is_paired => route.length(),
-        _ => return cuts + view.cost(job, route),
+        _ => return view.cost(job, route),
     };
+    let steps = route.wires.iter().flat_map(|wire| wire.steps());
+    let tracks: f64 =
+        steps.map(|(from, to)| view.costs.pair_track(to.layer, to.at - from.at)).sum();
     let surcharge: f64 = route.wires.iter().map(|wire| view.surcharge(&view.jobs[job], wire)).sum();
-    cuts + surcharge
-        + 2.0 * (route.length() + route.vias().len() as f64 * view.costs.pair_via())
+    surcharge
+        + 2.0 * (tracks + route.vias().len() as f64 * view.costs.pair_via())
         + UNCOUPLED_FACTOR * uncoupled
 }

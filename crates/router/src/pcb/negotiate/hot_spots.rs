@@ -13,6 +13,7 @@ use crate::engine::{Conflict, JobId, Negotiation, PriceSchedule, clash_count};
 use crate::pcb::cost::Directions;
 use crate::pcb::fabric::{Focus, PcbEngine};
 use crate::pcb::grid::History;
+use crate::pcb::turn::LONG_ENDGAME;
 use crate::pcb::view::BoardView;
 use crate::pcb::{optimize, shove};
 use crate::tuning::{HOT_SPOT, LOOSENING_ROUNDS};
@@ -53,8 +54,8 @@ pub(super) fn settle(engine: &mut PcbEngine, last_work: u64) -> Vec<JobId> {
             Vec::from_iter(spots.iter().map(|spot| spot.failures)),
             engine.work() / 1000
         );
-        let changed = window::solve_all(engine, &spots, last_work);
-        for (spot, _) in spots.iter_mut().zip(changed).filter(|(_, changed)| changed.is_none()) {
+        let has_gained = window::solve_all(engine, &spots, last_work);
+        for (spot, _) in spots.iter_mut().zip(has_gained).filter(|(_, has_gained)| !has_gained) {
             spot.failures += 1;
             spot.prepare_next_try(engine);
         }
@@ -126,7 +127,7 @@ impl HotSpot {
     fn concede(&self, copy: &mut PcbEngine) -> Vec<JobId> {
         let terms = copy.fabric.concessions_mut();
         (terms.congested, terms.equal_priorities, terms.endgame_rounds) =
-            (true, self.failures > 0, u32::MAX / 2);
+            (true, self.failures > 0, LONG_ENDGAME);
         let due = escalation::concessions(&copy.fabric.view(), copy.fabric.concessions());
         let mut jobs = Vec::new();
         for concession in

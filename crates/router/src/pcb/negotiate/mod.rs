@@ -1,48 +1,38 @@
 //! Negotiates a board. Where that stalls with many conflicts it makes a concession, and with few
 //! it turns to the `hot_spots`.
 
-pub(super) mod attempts;
 pub(super) mod displace;
 mod escalation;
 mod hot_spots;
 mod leads;
 pub(super) mod order;
-mod pace;
+
 mod pair_conflicts;
 pub(super) mod recouple;
 mod window;
 
-use super::cost::Directions;
+use tracelane_board::LayerSet;
+use tracelane_circuit::Role;
+
 use super::fabric::PcbEngine;
 use super::fan_out;
+use super::forecast::Forecast;
 use super::job::{Job, JobKind};
 use super::shove;
+use super::turn::LONG_ENDGAME;
 use super::view::BoardView;
 use crate::Uncoupled;
 use crate::engine::{Fabric, JobId, Negotiation, PriceSchedule, Standing};
 use crate::progress::timed;
 use crate::tuning::{
-    EARLY_TURNS, ENDGAME_CLASHES, FADING_INTERVAL, FADING_START, HOT_SPOT, HOT_SPOT_BUDGET_PARTS,
-    HOT_SPOT_WORK_FACTOR, LOOSE_PAIR_ROUNDS, LOOSENING_ROUNDS, MAKING_ROOM_PATIENCE,
-    MAKING_ROOM_PRICE, PAIR_BUDGET_PARTS, PAIR_ROUNDS, RESTART_CLASHES, ROOMY_GROWTH, ROOMY_ROUNDS,
+    EARLY_TURNS, FADING_INTERVAL, FADING_START, HOT_SPOT_WORK_FACTOR, LOOSE_PAIR_ROUNDS,
+    LOOSENING_ROUNDS, MAKING_ROOM_PATIENCE, MAKING_ROOM_PRICE, MOST_BUDGETS, PAIR_BUDGET_PARTS,
+    PAIR_ROUNDS, ROOMY_GROWTH, ROOMY_ROUNDS,
 };
-use escalation::Concession;
+use escalation::{Concession, Progress, Step};
 use order::{critical_first, order};
-use pace::{Pace, Stall};
+
 use pair_conflicts::PairConflicts;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Patience {
-    /// A fresh start with narrower tracks is better than a struggle.
-    MayGiveUp,
-    ToTheEnd,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Ending {
-    GivenUp,
-    SeenThrough,
-}
 
 /// Lee's way: pairs and then nets, each an obstacle to the next.
 pub(super) fn route_in_order(engine: &mut PcbEngine) {
@@ -52,27 +42,28 @@ pub(super) fn route_in_order(engine: &mut PcbEngine) {
     engine.route_in_order(&[nets, others].concat());
 }
 
-/// Negotiates the whole board, whose tracks must make so many `connections`, and leaves it legal.
-pub(super) fn negotiate(
-    engine: &mut PcbEngine,
-    directions: Directions,
-    connections: usize,
-    patience: Patience,
-) -> Ending {
-    engine.fabric.set_directions(directions);
+/// Negotiates the whole board on the terms of its `forecast`, and leaves it legal.
+pub(super) fn negotiate(engine: &mut PcbEngine, forecast: Forecast) {
+    engine.fabric.set_directions(forecast.directions);
+    engine.fabric.concessions_mut().small_sizes |= forecast.small_vias;
+    if forecast.rails_on_planes {
+        put_rails_on_planes(engine);
+    }
     let view = engine.fabric.view();
     let (pairs, others) = critical_first(&view);
-    let schedule = escalation::price_schedule(view.options.effort, directions, view.all_open());
+    let schedule =
+        escalation::price_schedule(view.options.effort, forecast.directions, view.all_open());
     fan_out::draft(engine);
     timed!("critical nets and pairs", lay_pairs(engine, &pairs, schedule));
     engine.fabric.draw_shadows();
     let order = order(&engine.fabric.view());
-    let mut negotiation = Negotiation::new(engine, &order, schedule);
+    let budget = MOST_BUDGETS * schedule.budget;
+    let mut negotiation = Negotiation::new(engine, &order, PriceSchedule { budget, ..schedule });
     negotiation.set_price_growth(1.0 + (schedule.price_growth - 1.0) * ROOMY_GROWTH);
     negotiation
         .admit(order.iter().copied().filter(|&job| !engine.fabric.conflicts(job).is_empty()));
     negotiation.admit(others);
-    let mut pace = Pace::new(connections, engine.work(), schedule.budget);
+    let mut progress = Progress::new(forecast.connections);
     let first_work = engine.work();
     let mut pair_conflicts = PairConflicts::default();
     while !negotiation.is_over(engine) {
@@ -81,45 +72,42 @@ pub(super) fn negotiate(
         negotiation.play_round(engine, |engine: &mut PcbEngine, jobs: &[JobId]| {
             if may_shove { shove::settle(engine, jobs) } else { Vec::new() }
         });
-        let Standing { round, clashes, ref contested } = negotiation.latest().clone();
+        let Standing { round, ref contested, .. } = negotiation.latest().clone();
         if round > FADING_START && round.is_multiple_of(FADING_INTERVAL) {
             engine.fabric.history_mut().fade();
         }
-        let stall =
-            pace.after(negotiation.latest(), engine.work(), engine.fabric.concessions_mut());
-        let made = engine.fabric.concessions();
-        if made.congested {
+        let spent = (engine.work() - first_work) as f64 / schedule.budget as f64;
+        progress.note(negotiation.latest(), spent);
+        let has_length_rules = !engine.fabric.board().constraints.paths.is_empty();
+        let (spare, made) = (engine.fabric.survey().planes.spare, engine.fabric.concessions_mut());
+        made.endgame_rounds = progress.endgame_rounds;
+        if progress.is_congested {
+            (made.congested, made.planes) = (true, made.planes | spare);
             // A signal that goes round a supply makes its whole group longer, and lengths are rules.
-            engine.fabric.concessions_mut().equal_priorities |=
-                !engine.fabric.board().constraints.paths.is_empty();
+            made.equal_priorities |= has_length_rules;
             negotiation.set_price_growth(schedule.price_growth);
-            engine.fabric.concessions_mut().planes =
-                made.planes | engine.fabric.survey().planes.spare;
         }
-        let needs_restart =
-            clashes > if made.small_sizes { ENDGAME_CLASHES } else { RESTART_CLASHES };
-        if stall != Stall::None && patience == Patience::MayGiveUp && needs_restart {
-            tracing::debug!("starting again with narrower tracks");
-            negotiation.finish(engine);
-            return Ending::GivenUp;
-        } else if negotiation.fewest_clashes() <= pace.few_clashes() {
-            if negotiation.rounds_since_best() >= HOT_SPOT.idle_rounds
-                && negotiation.price() >= schedule.highest_price
-            {
-                break;
+        match progress.step(&engine.fabric.view(), &negotiation, engine.fabric.concessions()) {
+            Step::GoOn => {}
+            Step::End => break,
+            Step::Concede(concession) => {
+                tracing::debug!("conceding {concession:?}");
+                engine.fabric.concessions_mut().make(concession);
+                let pairs = pair_conflicts.lasting(contested);
+                if concession == Concession::PartedPairs && !pairs.is_empty() {
+                    let longest = &pairs[..pairs.len().div_ceil(4)];
+                    negotiation.admit(engine.uncouple(longest, Uncoupled::Congestion));
+                }
             }
-        } else if stall != Stall::None {
-            concede(engine, &mut negotiation, &pair_conflicts.lasting(contested), stall);
         }
         if engine.fabric.concessions().tight_pairs || round > LOOSENING_ROUNDS[1] {
             pair_conflicts.loosen_if_due(engine, &mut negotiation, LOOSENING_ROUNDS[1]);
         }
     }
     let Standing { clashes, mut contested, .. } = negotiation.revert_to_best(engine);
-    if clashes <= HOT_SPOT.last_chance_factor * pace.few_clashes() {
-        let work = (1 + HOT_SPOT_WORK_FACTOR) * (engine.work() - first_work)
-            + schedule.budget / HOT_SPOT_BUDGET_PARTS;
-        let last_work = first_work + work.min(2 * schedule.budget);
+    if progress.suits_hot_spots(clashes) {
+        let work = HOT_SPOT_WORK_FACTOR * (engine.work() - first_work) + schedule.budget / 3;
+        let last_work = engine.work() + work.min(3 * schedule.budget / 2);
         contested = timed!("hot spots", hot_spots::settle(engine, last_work));
     }
     let stripped = engine.strip_offenders(contested);
@@ -127,8 +115,18 @@ pub(super) fn negotiate(
         fan_out::drop_unused(engine);
     }
     route_leftovers(engine, &stripped);
-    tracing::debug!("attempt {directions:?} leaves {} open", engine.fabric.view().all_open());
-    Ending::SeenThrough
+}
+
+/// Lets the rails run on the power planes.
+fn put_rails_on_planes(engine: &mut PcbEngine) {
+    let view = engine.fabric.view();
+    let planes: LayerSet = view.planes.expendable.iter().copied().collect();
+    let own_planes = planes.without(view.planes.ground);
+    let is_rail = |job: &&Job| {
+        matches!(job.kind, JobKind::Net) && view.survey.circuit.role(job.owner.net) == Role::Rail
+    };
+    let rails = view.jobs.iter().filter(is_rail).map(|job| Job { own_planes, ..job.clone() });
+    Vec::from_iter(rails).into_iter().for_each(|job| engine.fabric.replace_job(job));
 }
 
 /// Has the `pairs` settle among themselves, which costs little while the board is empty.
@@ -156,32 +154,6 @@ fn lay_pairs(engine: &mut PcbEngine, pairs: &[JobId], schedule: PriceSchedule) {
     engine.rip_ups.fill(0);
     let area = engine.fabric.view().grid.area;
     engine.fabric.history_mut().forget(area);
-}
-
-/// Gives up the next thing, on the whole board, if the `stall` is bad enough for that. `pairs` are
-/// those that would be parted, the first of them first.
-fn concede(engine: &mut PcbEngine, negotiation: &mut Negotiation, pairs: &[JobId], stall: Stall) {
-    let view = engine.fabric.view();
-    let next = escalation::concessions(&view, engine.fabric.concessions())[0];
-    let least_stall = match next {
-        Concession::SmallSizes => Stall::Crowded,
-        Concession::Plane(layer) if view.planes.is_essential(layer, view.board.layers.len()) => {
-            Stall::Desperate
-        }
-        Concession::Plane(_) => Stall::Long,
-        Concession::TightPairs | Concession::PlainCosts => Stall::Short,
-        Concession::PartedPairs => Stall::Desperate,
-        Concession::ViasInPads => return,
-    };
-    engine.fabric.concessions_mut().equal_priorities |= stall >= Stall::Long;
-    if stall >= least_stall {
-        tracing::debug!("conceding {next:?}");
-        engine.fabric.concessions_mut().make(next);
-        if next == Concession::PartedPairs && !pairs.is_empty() {
-            negotiation
-                .admit(engine.uncouple(&pairs[..pairs.len().div_ceil(4)], Uncoupled::Congestion));
-        }
-    }
 }
 
 /// Routes the jobs that have lost copper round all others.
@@ -230,7 +202,7 @@ pub(super) fn renegotiate(
     let usual = escalation::price_schedule(view.options.effort, view.costs.directions, 0);
     let schedule =
         PriceSchedule { budget, patience, first_price: price_factor * usual.first_price, ..usual };
-    engine.fabric.concessions_mut().endgame_rounds = u32::MAX / 2;
+    engine.fabric.concessions_mut().endgame_rounds = LONG_ENDGAME;
     let mut negotiation = Negotiation::new(engine, jobs, schedule);
     negotiation.admit(jobs.iter().copied());
     while !negotiation.is_over(engine) {

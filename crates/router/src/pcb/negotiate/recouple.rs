@@ -81,7 +81,8 @@ fn board_cost(view: &BoardView, link: &Job) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::pcb::negotiate::attempts::route_board;
+    use crate::pcb::fabric::Pcb;
+    use crate::pcb::negotiate::route_in_order;
     use crate::pcb::pair;
     use crate::pcb::plan::survey::Survey;
     use crate::{Options, Uncoupled};
@@ -92,7 +93,8 @@ mod tests {
         let options = Options::default();
         let survey = Survey::of(&board, &options, Vec::new());
         for (why, is_coupled) in [(Uncoupled::Congestion, true), (Uncoupled::NoWay, false)] {
-            let mut engine = route_board(&board, &options, &(), &survey);
+            let mut engine = Pcb::new(&board, &options, &(), &survey, false).into_engine();
+            route_in_order(&mut engine);
             let link = engine.fabric.view().jobs.iter().position(Job::is_pair).unwrap();
             let nets = engine.uncouple(&[link], why);
             engine.route_in_order(&nets);

@@ -1,14 +1,11 @@
-//! Solves local problems, each on its own copy of the board, and commits the results in order.
+//! A board's windows, each of which is solved on its own copy of the board.
 //!
 //! A window's concessions and history stay on its copy, so they bind nothing elsewhere.
-
-use std::collections::{BTreeSet, VecDeque};
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::engine::{Fabric, JobId};
 use crate::pcb::fabric::{PcbEngine, State};
 use crate::pcb::route::Route;
-use crate::tuning::WINDOW_BATCH;
+use crate::window::{self, Batch, Windows};
 
 /// A place, or a job, that could be better than it is.
 pub(crate) trait Window: Sync {
@@ -27,8 +24,8 @@ pub(crate) trait Window: Sync {
 /// What a window has changed.
 struct Patch {
     changes: Vec<Change>,
-    /// The copy's, if it has changed any job.
-    jobs: Option<State>,
+    /// The copy's at first and at last, if it has changed any job.
+    jobs: Option<[State; 2]>,
 }
 
 struct Change {
@@ -39,69 +36,74 @@ struct Change {
     conflicts: usize,
 }
 
-/// Solves `windows` until `last_work`. Returns for each the jobs that it has changed, if it has gained.
+/// Solves `windows` until `last_work`, and says of each whether it has gained.
 pub(crate) fn solve_all(
     engine: &mut PcbEngine,
     windows: &[impl Window],
     last_work: u64,
-) -> Vec<Option<Vec<JobId>>> {
-    let mut changed = vec![None; windows.len()];
-    let mut waiting: VecDeque<usize> = (0..windows.len()).collect();
-    while !waiting.is_empty() && engine.work() <= last_work && !engine.observer.should_stop() {
-        let (batch, start) = (next_batch(&mut waiting, windows), engine.fabric.state());
-        let patches = patches(engine, &Vec::from_iter(batch.iter().map(|&index| &windows[index])));
-        let gains =
-            batch.into_iter().zip(patches).filter_map(|(index, patch)| Some((index, patch?)));
-        // The first of a batch is never overtaken, so this ends.
-        for (index, patch) in gains {
-            changed[index] = commit(engine, patch, &start);
-            waiting.extend(changed[index].is_none().then_some(index));
-        }
+) -> Vec<bool> {
+    window::solve_all(&mut OnCopies { engine, windows, last_work }, windows.len())
+}
+
+struct OnCopies<'e, 'a, W> {
+    engine: &'e mut PcbEngine<'a>,
+    windows: &'e [W],
+    last_work: u64,
+}
+
+impl<W: Window> Windows for OnCopies<'_, '_, W> {
+    type Patch = Patch;
+
+    fn claims(&self, window: usize) -> Vec<JobId> {
+        self.windows[window].jobs().to_vec()
     }
-    changed
-}
 
-fn next_batch(waiting: &mut VecDeque<usize>, windows: &[impl Window]) -> Vec<usize> {
-    let (mut batch, mut claimed) = (Vec::new(), BTreeSet::new());
-    waiting.retain(|&index| {
-        let jobs = windows[index].jobs();
-        let waits = batch.len() == WINDOW_BATCH || jobs.iter().any(|job| claimed.contains(job));
-        if !waits {
-            batch.push(index);
-            claimed.extend(jobs.iter().copied());
-        }
-        waits
-    });
-    batch
-}
+    fn variants(&self, window: usize) -> usize {
+        self.windows[window].variants()
+    }
 
-/// For each of `windows`, what its first variant that gains has changed. Later variants are started
-/// only by threads that would be idle, and their work does not count.
-fn patches(engine: &mut PcbEngine, windows: &[&impl Window]) -> Vec<Option<Patch>> {
-    let mut tasks: Vec<(usize, usize)> = (0..windows.len())
-        .flat_map(|index| (0..windows[index].variants()).map(move |variant| (variant, index)))
-        .collect();
-    tasks.sort_unstable();
-    let winners: Vec<AtomicUsize> = windows.iter().map(|_| AtomicUsize::new(usize::MAX)).collect();
-    let is_needed =
-        |&(variant, index): &(usize, usize)| variant <= winners[index].load(Ordering::Relaxed);
-    let mut work = engine.work();
-    let results = engine.on_copies(&tasks, is_needed, |copy, &(variant, index)| {
-        let patch = patch(copy, windows[index], variant);
-        if patch.is_some() {
-            winners[index].fetch_min(variant, Ordering::Relaxed);
-        }
-        (patch, copy.work())
-    });
-    let mut patches: Vec<Option<Patch>> = windows.iter().map(|_| None).collect();
-    for (task, result) in tasks.iter().zip(results) {
-        if let Some((patch, spent)) = result.filter(|_| is_needed(task)) {
-            patches[task.1] = patch;
+    fn solve(&mut self, batch: &Batch) -> Vec<Option<Patch>> {
+        let (mut work, windows) = (self.engine.work(), self.windows);
+        let results = self.engine.on_copies(
+            &batch.tasks,
+            |task| batch.is_needed(task),
+            |copy, task| {
+                (
+                    batch.attempt(task, || patch(copy, &windows[task.window], task.variant)),
+                    copy.work(),
+                )
+            },
+        );
+        // The work of a variant that idle threads began in vain does not count.
+        let needed = batch.tasks.iter().zip(results).map(|(task, result)| {
+            let (patch, spent) = result.filter(|_| batch.is_needed(task))?;
             work += spent;
-        }
+            patch
+        });
+        let patches = needed.collect();
+        self.engine.count_work_as(work);
+        patches
     }
-    engine.count_work_as(work);
-    patches
+
+    fn commit(&mut self, _: usize, Patch { changes, jobs }: Patch) -> bool {
+        let engine = &mut *self.engine;
+        if changes.iter().any(|change| change.before != *engine.fabric.view().route(change.job))
+            || jobs.as_ref().is_some_and(|[start, _]| !engine.fabric.state().has_same_jobs(start))
+        {
+            return false;
+        }
+        let trial = engine.begin();
+        jobs.into_iter().for_each(|[_, jobs]| engine.adopt_jobs(jobs));
+        let expected = Vec::from_iter(changes.iter().map(|change| (change.job, change.conflicts)));
+        engine.commit_all(changes.into_iter().map(|change| (change.job, change.after)).collect());
+        let copper = engine.fabric.view().copper;
+        let fits = expected.iter().all(|&(job, most)| copper.conflicts(job).len() <= most);
+        engine.end(trial, fits)
+    }
+
+    fn should_stop(&self) -> bool {
+        self.engine.work() > self.last_work || self.engine.observer.should_stop()
+    }
 }
 
 fn patch(copy: &mut PcbEngine, window: &impl Window, variant: usize) -> Option<Patch> {
@@ -115,7 +117,8 @@ fn patch(copy: &mut PcbEngine, window: &impl Window, variant: usize) -> Option<P
         conflicts: view.copper.conflicts(job).len(),
     };
     let patch = has_gained.then(|| {
-        let jobs = Some(copy.fabric.state()).filter(|state| !state.has_same_jobs(&start));
+        let jobs =
+            Some([start, copy.fabric.state()]).filter(|[start, end]| !end.has_same_jobs(start));
         let replaced = copy.replaced_in(&trial).into_iter();
         // A job that is changed has a route to suit, even if that looks the same.
         let changes = replaced
@@ -126,33 +129,4 @@ fn patch(copy: &mut PcbEngine, window: &impl Window, variant: usize) -> Option<P
     });
     copy.keep(trial);
     patch
-}
-
-/// Returns the jobs that have changed, unless another window has overtaken it since the `start`.
-fn commit(
-    engine: &mut PcbEngine,
-    Patch { changes, jobs }: Patch,
-    start: &State,
-) -> Option<Vec<JobId>> {
-    let view = engine.fabric.view();
-    if changes.iter().any(|change| change.before != *view.route(change.job))
-        || jobs.is_some() && !engine.fabric.state().has_same_jobs(start)
-    {
-        return None;
-    }
-    let trial = engine.begin();
-    jobs.into_iter().for_each(|jobs| engine.adopt_jobs(jobs));
-    let expected: Vec<(JobId, usize)> =
-        changes.iter().map(|change| (change.job, change.conflicts)).collect();
-    engine.commit_all(changes.into_iter().map(|change| (change.job, change.after)).collect());
-    if expected
-        .iter()
-        .all(|&(job, conflicts)| engine.fabric.view().copper.conflicts(job).len() <= conflicts)
-    {
-        engine.keep(trial);
-        Some(expected.into_iter().map(|(job, _)| job).collect())
-    } else {
-        engine.roll_back(trial);
-        None
-    }
 }

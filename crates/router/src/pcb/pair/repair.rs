@@ -85,8 +85,9 @@ mod tests {
     use super::*;
     use crate::Options;
     use crate::engine::{Fabric, Overlap, Turn, Worker};
+    use crate::pcb::fabric::Pcb;
     use crate::pcb::job::Job;
-    use crate::pcb::negotiate::attempts::route_board;
+    use crate::pcb::negotiate::route_in_order;
     use crate::pcb::pair::{lone_pair, uncoupled_length};
     use crate::pcb::plan::survey::Survey;
     use crate::tuning::{PAIR_REPAIR_REACH, WHOLE_LINK_TURNS};
@@ -96,7 +97,8 @@ mod tests {
         let (board, options) = (lone_pair(60), Options::default());
         let survey = Survey::of(&board, &options, Vec::new());
         for x in [-54, -20, 0, 30, 54] {
-            let mut engine = route_board(&board, &options, &(), &survey);
+            let mut engine = Pcb::new(&board, &options, &(), &survey, false).into_engine();
+            route_in_order(&mut engine);
             let link = engine.fabric.view().jobs.iter().position(Job::is_pair).unwrap();
             let before = engine.fabric.view().route(link).clone();
             let (from, to) = before.wires[0].steps().find(|(_, to)| to.at.x > x * MM).unwrap();

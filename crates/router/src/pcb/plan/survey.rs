@@ -8,7 +8,7 @@ use tracelane_board::{Board, LayerId, NetId, PadId, Point, Pour, Rect, Routing, 
 use tracelane_check::Group;
 use tracelane_circuit::supply::Terminals;
 use tracelane_circuit::{BallGrid, Bus, Circuit, Link, LinkKind, PartKind, Role};
-use tracelane_fill::Island;
+use tracelane_fill::{FillCache, Island};
 
 use super::planes::{Planes, area, board_area};
 use super::supplies::Supply;
@@ -43,6 +43,7 @@ pub(crate) struct Survey {
     /// The islands that routing relies on, and what they join.
     pub trusted: Vec<Arc<Island>>,
     pub trusted_groups: Vec<Vec<Group>>,
+    pub fills: FillCache,
 }
 
 impl Survey {
@@ -169,6 +170,7 @@ impl Survey {
             stitched,
             trusted: trusted.into_iter().map(Arc::new).collect(),
             trusted_groups,
+            fills: FillCache::default(),
         }
     }
 }

@@ -20,9 +20,11 @@ use crate::engine::Fabric;
 
 /// The fill that the present routes leave, unless the run is stopped first.
 fn refill(engine: &PcbEngine) -> Option<Vec<Island>> {
-    tracelane_fill::fill_until(engine.fabric.board(), &engine.fabric.routing(), &|| {
-        engine.observer.should_stop()
-    })
+    engine.fabric.survey().fills.fill_until(
+        engine.fabric.board(),
+        &engine.fabric.routing(),
+        &|| engine.observer.should_stop(),
+    )
 }
 
 /// Makes a `change` to a board whose fill is `islands`, and undoes it if it cuts pads from their

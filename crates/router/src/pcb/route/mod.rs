@@ -3,7 +3,7 @@
 mod wire;
 
 use tracelane_board::{Board, LayerId, Nm, Point, Routing, Track, Via, ViaStyleId};
-pub(crate) use wire::{Corner, End, Step, Wire, acute_corners};
+pub(crate) use wire::{Corner, End, Step, Wire, acute_corners, reverse};
 
 use super::piece::Piece;
 

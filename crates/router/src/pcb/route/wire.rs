@@ -108,10 +108,7 @@ impl Wire {
     }
 
     pub fn reverse(&mut self) {
-        for index in 1..self.corners.len() {
-            self.corners[index - 1].step = self.corners[index].step;
-        }
-        self.corners.reverse();
+        reverse(&mut self.corners);
         self.ends.reverse();
     }
 
@@ -213,6 +210,14 @@ impl Wire {
         }
         self.corners = kept;
     }
+}
+
+/// Makes `corners` run the other way.
+pub(crate) fn reverse(corners: &mut [Corner]) {
+    for index in 1..corners.len() {
+        corners[index - 1].step = corners[index].step;
+    }
+    corners.reverse();
 }
 
 /// Those of `corners` at which a track turns back, by more than a right angle.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use tracelane_board::{LayerId, Nm, Point, ViaStyleId};
-use tracelane_maze::{Cost, Node};
+use tracelane_maze::{Cost, Node, Wave};
 
 use super::access::Access;
 use super::context::{SearchContext, SearchMode};
@@ -81,6 +81,8 @@ pub(crate) struct CostMap {
     pub cells: [Vec<Cell>; 2],
     pub(super) search: u32,
     directory: FxHashMap<(TileAt, Sheet), u32>,
+    /// A wave over these nodes from a connection's other end. It knows the obstacles round that.
+    pub opposite: Wave,
     occupancy: Occupancy,
     /// The work that is not yet accounted for, in expansions.
     pub work: u64,

@@ -14,16 +14,18 @@ use crate::tuning::UNITS_PER_PITCH;
 /// Boxes that stand for the targets of a search.
 pub(super) struct Heuristic {
     boxes: Vec<(Rect, LayerSet)>,
+    /// From each to the tile at hand.
+    distances: Vec<f32>,
     via_cost: Cost,
 }
 
 impl Heuristic {
     pub fn new(targets: &[Landing], pitch: Nm, via_cost: Cost) -> Self {
-        Self { boxes: boxes(targets, 4 * pitch), via_cost }
+        Self { boxes: boxes(targets, 4 * pitch), distances: Vec::new(), via_cost }
     }
 
     /// Fills in the octilinear distance from each node to the nearest target.
-    pub fn estimate(&self, context: &SearchContext, map: &mut CostMap, slot: u32) {
+    pub fn estimate(&mut self, context: &SearchContext, map: &mut CostMap, slot: u32) {
         let (grid, entry) = (&context.grid, &mut map.slots[slot as usize]);
         let extent = grid.extent(entry.at);
         let scale = (UNITS_PER_PITCH / context.view.grid.pitch as f64) as f32;
@@ -41,7 +43,9 @@ impl Heuristic {
             let offset = area.nearest(extent.centre()) - extent.centre();
             octile(offset.x.abs() as f32, offset.y.abs() as f32) * scale + via_left(*layers) as f32
         };
-        let ranked = self.boxes.iter().map(|area| (from_middle(area), area));
+        self.distances.clear();
+        self.distances.extend(self.boxes.iter().map(from_middle));
+        let ranked = self.distances.iter().copied().zip(&self.boxes);
         let Some((least, nearest)) = ranked.clone().min_by(|a, b| a.0.total_cmp(&b.0)) else {
             return;
         };

@@ -12,8 +12,10 @@ use crate::Angles;
 use crate::pcb::grid::{AREA, SIDE, STEPS, TileAt};
 use crate::pcb::grid::{Sheet, VIA_SHEET, is_via_sheet};
 use crate::pcb::job::{Face, is_large};
-use crate::pcb::route::{Corner, Step};
-use crate::tuning::{BUCKET_SHIFT, PARTIAL_VIA_FACTOR, UNITS_PER_PITCH, VIA_TOLL_LENGTH};
+use crate::pcb::route::{Corner, Step, reverse};
+use crate::tuning::{
+    BUCKET_SHIFT, MEETING_PATIENCE, PARTIAL_VIA_FACTOR, UNITS_PER_PITCH, VIA_TOLL_LENGTH,
+};
 
 /// The tag of a node that was not reached by a step; steps are tagged with their direction.
 const NO_DIRECTION: u8 = 8;
@@ -46,6 +48,8 @@ pub(super) struct Query<'a> {
     pub inflation: f32,
     /// If there is one, a path may also end anywhere outside this.
     pub enclosure: Option<Rect>,
+    /// The seeds of the map's opposite wave, if it has one. A path may also end by meeting that.
+    pub opposite_seeds: &'a [Access],
 }
 
 /// A path from a source to a target, without the stubs at its ends.
@@ -54,6 +58,8 @@ pub(super) struct Path {
     pub start: Access,
     /// `None` if it only leads out of the enclosure.
     pub end: Option<Access>,
+    /// Whether `end` is a seed of the opposite wave, rather than a target.
+    pub has_met: bool,
 }
 
 /// Why there is no path.
@@ -155,10 +161,10 @@ impl<'a> Search<'a> {
         }
     }
 
-    pub fn run(mut self, wave: &mut Wave) -> Result<Path, Failure> {
+    /// Fills in the wave's `seeds`, which are of use even if it fails.
+    pub fn run(mut self, wave: &mut Wave, seeds: &mut Vec<Access>) -> Result<Path, Failure> {
         wave.restart(BUCKET_SHIFT);
         let starts = self.starts();
-        let mut seeds = Vec::new();
         for start in starts {
             let cost = start.cost + self.entry_cost(start.node);
             if wave.cost_of(start.node).is_none_or(|known| cost < known) {
@@ -179,10 +185,27 @@ impl<'a> Search<'a> {
                 (false, false) => Failure::Enclosed,
             });
         };
-        let steps = wave.trace_back(found.node);
-        let start = seeds.iter().rfind(|seed| seed.node == steps[0].node);
-        let (start, end) = (*start.ok_or(Failure::Enclosed)?, self.goal_at(found.node).copied());
-        Ok(Path { corners: corners(self.context, self.map, &steps), start, end })
+        let half = |wave: &Wave, seeds: &[Access]| {
+            let steps = wave.trace_back(found.node);
+            let seed = seeds.iter().rfind(|seed| seed.node == steps[0].node);
+            Ok((corners(self.context, self.map, &steps), *seed.ok_or(Failure::Enclosed)?))
+        };
+        let (mut corners, start) = half(wave, seeds)?;
+        let end = self.goal_at(found.node).copied();
+        if end.is_some() || self.opposite_cost(found.node).is_none() {
+            return Ok(Path { corners, start, end, has_met: false });
+        }
+        let (mut rest, end) = half(&self.map.opposite, self.query.opposite_seeds)?;
+        reverse(&mut rest);
+        corners.extend(&rest[1..]);
+        Ok(Path { corners, start, end: Some(end), has_met: true })
+    }
+
+    /// What the opposite wave has paid to get to `node`, which is the true cost of the rest of the way.
+    #[inline(always)]
+    fn opposite_cost(&self, node: Node) -> Option<Cost> {
+        self.query.opposite_seeds.first()?;
+        self.map.opposite.cost_of(node)
     }
 
     fn starts(&mut self) -> Vec<Access> {
@@ -428,11 +451,18 @@ impl Terrain for Search<'_> {
         if is_goal {
             return self.goal_at(at.node).map(|goal| goal.cost);
         }
-        let enclosure = self.query.enclosure?;
-        let is_outside = at.tag != NO_DIRECTION
-            && !is_via_sheet(slot.sheet)
-            && !enclosure.contains(self.map.position(&self.context.grid, at.node));
-        is_outside.then(|| self.weighted(self.map.cells[0][at.node as usize].estimate))
+        if at.tag == NO_DIRECTION || is_via_sheet(slot.sheet) {
+            return None;
+        }
+        self.opposite_cost(at.node).or_else(|| {
+            let place = || self.map.position(&self.context.grid, at.node);
+            self.query.enclosure.filter(|enclosure| !enclosure.contains(place()))?;
+            Some(self.weighted(self.map.cells[0][at.node as usize].estimate))
+        })
+    }
+
+    fn patience(&self) -> u64 {
+        if self.query.opposite_seeds.is_empty() { u64::MAX } else { MEETING_PATIENCE }
     }
 
     fn cancelled(&self) -> bool {

@@ -18,7 +18,7 @@ use crate::pcb::route::{Corner, End, Route, Wire};
 use crate::pcb::view::BoardView;
 use crate::tuning::{
     BASE_LEVEL, FINE_ESCAPE_REACH, FINE_ESCAPES, FLOOD_INFLATION, HOME_LEVEL, LARGEST_SEARCH,
-    MOST_OVERVIEW_NODES, POLISH_BUDGET, RESORTS_AMONG_WALLS, TRUNK, TURN_BUDGETS,
+    MOST_OVERVIEW_NODES, POLISH_BUDGET, REPAIR_INFLATION, RESORTS_AMONG_WALLS, TRUNK, TURN_BUDGETS,
     WALLED_SEARCH_BUDGET, WINDOW_SHARE,
 };
 
@@ -87,6 +87,13 @@ pub(crate) struct TreeBuilder<'a> {
     priced: Option<(SearchMode, Overlap)>,
     /// How many ways out of a tight place have been laid since two parts were last joined.
     escapes: u32,
+    /// Where the map's opposite wave began, if the last search ran out of budget.
+    opposite: Option<Opposite<'a>>,
+}
+
+struct Opposite<'a> {
+    sources: Vec<Landing<'a>>,
+    seeds: Vec<Access>,
 }
 
 /// A path, and the landings at its ends. One that only leads out of a tight place has no second.
@@ -103,7 +110,7 @@ struct Scope {
 
 impl<'a> TreeBuilder<'a> {
     pub fn new(view: &'a BoardView<'a>, job: &'a Job, worker: &'a mut Worker<CostMap>) -> Self {
-        Self { view, job, worker, priced: None, escapes: 0 }
+        Self { view, job, worker, priced: None, escapes: 0, opposite: None }
     }
 
     /// Lays a supply's trunks: from its source to the load that is furthest from all that it reaches so
@@ -216,6 +223,7 @@ impl<'a> TreeBuilder<'a> {
         request: &Request,
     ) -> Result<Link<'a>, Stuck> {
         let mut modes = self.modes(request);
+        self.opposite = None;
         while let Some(mode) = modes.pop_front() {
             let mut turns = 0;
             let mut margin = request.margin;
@@ -321,7 +329,13 @@ impl<'a> TreeBuilder<'a> {
         let context = SearchContext::new(self.view, self.job, request.mode, overlap);
         if self.priced.replace((request.mode, overlap)) != Some((request.mode, overlap)) {
             self.worker.scratch.clear(&context);
+            self.opposite = None;
         }
+        // Where two waves first meet is not always best, which only a repair can afford.
+        let opposite = self.opposite.take().filter(|opposite| {
+            request.inflation >= REPAIR_INFLATION
+                && opposite.sources.first().is_some_and(|source| source.part != part)
+        });
         let seen = landings.iter().filter(|landing| landing.bounds.intersects(window));
         let (mut sources, mut targets): (Vec<Landing>, Vec<Landing>) =
             seen.partition(|landing| landing.part == part);
@@ -347,11 +361,18 @@ impl<'a> TreeBuilder<'a> {
             budget,
             inflation: request.inflation,
             enclosure,
+            opposite_seeds: opposite.as_ref().map_or(&[], |opposite| &opposite.seeds),
         };
+        let mut seeds = Vec::new();
 
-        let outcome =
-            Search::new(&mut self.worker.scratch, &context, &query).run(&mut self.worker.wave);
+        let outcome = Search::new(&mut self.worker.scratch, &context, &query)
+            .run(&mut self.worker.wave, &mut seeds);
 
+        if matches!(outcome, Err(Failure::OverBudget)) {
+            self.worker.wave.swap_search(&mut self.worker.scratch.opposite);
+            self.opposite = Some(Opposite { sources, seeds });
+            return Err(Failure::OverBudget);
+        }
         let unseen = || {
             landings
                 .iter()
@@ -360,6 +381,7 @@ impl<'a> TreeBuilder<'a> {
         let path = outcome.map_err(|failure| {
             if failure == Failure::Enclosed && unseen() { Failure::Confined } else { failure }
         })?;
+        let targets = opposite.filter(|_| path.has_met).map_or(targets, |met| met.sources);
         let ends = [
             Some(sources[path.start.landing as usize]),
             path.end.map(|end| targets[end.landing as usize]),

@@ -18,7 +18,7 @@ use super::route::{Route, Wire};
 use super::view::BoardView;
 use crate::Angles;
 use crate::engine::{Conflict, Fabric, JobId};
-use crate::tuning::{FURTHEST_SHOVE, SHOVE_BATCH, SHOVE_REACH};
+use crate::tuning::{FURTHEST_SHOVE, SHOVE_BATCH, SHOVE_REACHES};
 
 /// A wire of a job, as it was and as it should be.
 struct Displacement {
@@ -36,7 +36,8 @@ pub(super) fn settle(engine: &mut PcbEngine, jobs: &[JobId]) -> Vec<JobId> {
     let mut moved = Vec::new();
 
     while !waiting.is_empty() && !engine.observer.should_stop() {
-        let batch = apart(&mut waiting, 2 * SHOVE_REACH * engine.fabric.view().grid.natural_pitch);
+        let batch =
+            apart(&mut waiting, 2 * SHOVE_REACHES[1] * engine.fabric.view().grid.natural_pitch);
         let shoves = engine.in_parallel(&batch, |pcb, worker, &Meeting { rivals, place }| {
             let (displacements, work) = shove(&pcb.view(), rivals, place);
             worker.wave.charge(work);
@@ -100,10 +101,15 @@ fn shove(view: &BoardView, rivals: [JobId; 2], place: Point) -> (Option<Vec<Disp
     if cross_at(view, rivals, place) {
         return (None, 0);
     }
-    let area = Rect::at(place).grown(SHOVE_REACH * view.grid.natural_pitch);
-    let mut mesh = Mesh::new(view, area);
-    let (is_clear, work) = relax::relax(view, &mut mesh, rivals, place);
-    (is_clear.then(|| mesh.displacements(view)).flatten(), work)
+    let mut work = 0;
+    // Most need only their next neighbours to move.
+    let moves = SHOVE_REACHES.into_iter().find_map(|reach| {
+        let mut mesh = Mesh::new(view, Rect::at(place).grown(reach * view.grid.natural_pitch));
+        let (is_clear, spent) = relax::relax(view, &mut mesh, rivals, place);
+        work += spent;
+        is_clear.then(|| mesh.displacements(view)).flatten()
+    });
+    (moves, work)
 }
 
 /// Whether tracks of the two cross near `place`, which no push can mend.

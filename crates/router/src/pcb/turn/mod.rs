@@ -2,8 +2,8 @@
 
 mod tactics;
 
-pub(crate) use tactics::Concessions;
 use tactics::Tactics;
+pub(crate) use tactics::{Concessions, LONG_ENDGAME};
 use tracelane_board::Nm;
 use tracelane_circuit::Priority;
 

@@ -11,6 +11,9 @@ use crate::tuning::{
     NECKING_TURNS, PRIORITY, RELAXING_TURNS, REPAIR_INFLATION, ROOMY_TURNS, WIDEST_TURNS,
 };
 
+/// So many [`Concessions::endgame_rounds`] allow every grid and price.
+pub(crate) const LONG_ENDGAME: u32 = u32::MAX / 2;
+
 /// What a board has given up so far in order to finish. It binds only jobs that take another turn.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Concessions {
