@@ -6,6 +6,7 @@
 mod connectivity;
 mod faulty;
 mod graph;
+mod make_way;
 mod pairs;
 mod piece;
 mod pour_vias;

@@ -1,25 +1,23 @@
 //! Mending a board after an edit, with as little change as will do.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
-use tracelane_board::{Board, MM, NetId, Nm, PadId, Rect};
+use tracelane_board::{Board, NetId};
 use tracelane_check::Fault;
 use tracelane_formats::counted;
-use tracelane_router::{Cause, Open, Outcome};
+use tracelane_router::Outcome;
 
 use crate::connectivity::stray_copper;
 use crate::faulty::cure_in_place;
-use crate::graph::CopperGraph;
+use crate::make_way::{Draft, is_any_net_worse, make_way};
 use crate::pairs;
 use crate::piece::{Piece, difference, remove};
 use crate::pour_vias;
 use crate::run::{Edit, Routed};
-use crate::scope::Scope;
+
 use crate::standard::nets_of;
 use crate::waivers::ignores_stub;
 
-/// How far round a blocked connection its neighbours are laid anew, in one try after another.
-const REACHES: [Nm; 3] = [MM / 2, 3 * MM / 2, 3 * MM];
 /// How often a repair starts again with more nets taken up whole.
 const RELAYINGS: usize = 2;
 
@@ -42,7 +40,7 @@ impl Mended {
         let rank = |mended: &Self| (flaws(mended), mended.board.existing.length());
         let is_worth_the_change =
             flaws(self) < flaws(other) || (!other.replaced.is_empty() && rank(self) < rank(other));
-        is_worth_the_change && !is_any_net_worse(&other.outcome, &self.outcome)
+        is_worth_the_change && !is_any_net_worse(&other.outcome.open, &self.outcome.open)
     }
 }
 
@@ -85,28 +83,14 @@ pub fn repair<'a>(edit: &Edit) -> Routed<'a> {
 /// to a part that has moved a little is from where its tracks now end.
 fn mend(edit: &Edit, mut board: Board, faulty: &[Piece]) -> Mended {
     let mut scope = edit.run.scope.clone();
-    take_up(&mut board, &mut scope, faulty);
-    let mut outcome = edit.route(&mut board, &scope, &scope.nets_to_route(edit.original));
-
-    for reach in REACHES {
-        let blocked: Vec<&Open> = outcome.open.iter().filter(|open| may_yield(open)).collect();
-        if blocked.is_empty() || outcome.stopped {
-            break;
-        }
-        let (mut trial, mut wider) = (board.clone(), scope.clone());
-        take_up(&mut trial, &mut wider, &in_the_way(edit, &board, &blocked, reach));
-        let mut retried = edit.route(&mut trial, &wider, &wider.nets_to_route(edit.original));
-        outcome.stopped = retried.stopped;
-        if retried.open.len() < outcome.open.len() && !is_any_net_worse(&outcome, &retried) {
-            retried.necks.append(&mut outcome.necks);
-            retried.small_vias.append(&mut outcome.small_vias);
-            (board, scope, outcome) = (trial, wider, retried);
-        }
-    }
-
+    scope.take_up(&mut board, faulty);
+    let outcome = edit.route(&mut board, &scope, &scope.nets_to_route(edit.original));
+    let Draft { mut board, scope, outcome } = make_way(edit, Draft { board, scope, outcome });
     // What a net that is still open has is worth keeping for the next try.
-    let (nets, unfinished) =
-        (scope.nets_to_route(edit.original), BTreeSet::from_iter(open_nets(&outcome)));
+    let (nets, unfinished) = (
+        scope.nets_to_route(edit.original),
+        BTreeSet::from_iter(outcome.open.iter().map(|open| open.net)),
+    );
     let is_finished =
         |net| !unfinished.contains(&net) && nets.as_ref().is_none_or(|nets| nets.contains(&net));
     let old_stubs = edit.old_stubs();
@@ -132,62 +116,4 @@ fn mend(edit: &Edit, mut board: Board, faulty: &[Piece]) -> Mended {
     let mut missed = edit.missed_rules(&board);
     missed.retain(|fault| nets_of(fault).any(is_finished));
     Mended { board, outcome, nets, degraded, replaced, missed }
-}
-
-fn open_nets(outcome: &Outcome) -> impl Iterator<Item = NetId> {
-    outcome.open.iter().map(|open| open.net)
-}
-
-fn is_any_net_worse(before: &Outcome, after: &Outcome) -> bool {
-    let mut growth = BTreeMap::new();
-    open_nets(before).for_each(|net| *growth.entry(net).or_insert(0) -= 1);
-    open_nets(after).for_each(|net| *growth.entry(net).or_insert(0) += 1);
-    growth.values().any(|&more| more > 0)
-}
-
-fn may_yield(open: &Open) -> bool {
-    !matches!(open.cause, Cause::OffBoard(_) | Cause::NoLayer(_))
-}
-
-/// The copper near where `blocked` connections fail, and their nets' loose ends.
-fn in_the_way(edit: &Edit, board: &Board, blocked: &[&Open], reach: Nm) -> Vec<Piece> {
-    let scope = &edit.run.scope;
-    let may_go = |piece| {
-        scope.may_change(piece)
-            && scope.covers(board, piece)
-            && !edit.is_free(piece)
-            && !edit.is_bared(piece)
-    };
-    let is_blocked = |piece: Piece| blocked.iter().any(|open| Some(open.net) == piece.net());
-    let mut pieces = CopperGraph::new(board).prune(|piece| may_go(piece) && is_blocked(piece));
-
-    let ends = blocked.iter().flat_map(|open| open.pads).map(|pad| board.pads[pad.index()].centre);
-    let places: Vec<_> = ends.chain(blocked.iter().map(|open| open.place)).collect();
-    pieces.extend(Piece::all(&board.existing).filter(|&piece| {
-        let copper = piece.copper(board);
-        may_go(piece)
-            && places.iter().any(|&place| {
-                copper.iter().any(|(_, shape)| shape.gap_to_point(place) < reach as f64)
-            })
-    }));
-    pieces
-}
-
-/// Removes `pieces`, and widens `scope` to all that it takes to make up for them.
-fn take_up(board: &mut Board, scope: &mut Scope, pieces: &[Piece]) {
-    let nets: BTreeSet<NetId> = pieces.iter().filter_map(|piece| piece.net()).collect();
-    if let Some(pads) = &mut scope.pads {
-        let broken = board
-            .pads
-            .iter()
-            .zip(0..)
-            .filter(|(pad, _)| pad.net.is_some_and(|net| nets.contains(&net)));
-        pads.extend(broken.map(|(_, id)| PadId(id)));
-        pads.sort_unstable();
-        pads.dedup();
-    }
-    scope.region = scope
-        .region
-        .map(|region| pieces.iter().map(|piece| piece.bounds(board)).fold(region, Rect::union));
-    remove(board, pieces);
 }

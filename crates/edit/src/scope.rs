@@ -1,8 +1,10 @@
 //! The part of a board that a run is confined to.
 
+use std::collections::BTreeSet;
+
 use tracelane_board::{Board, NetId, PadId, Rect};
 
-use crate::piece::Piece;
+use crate::piece::{Piece, remove};
 
 /// What a run may touch. Each of its parts narrows it.
 #[derive(Clone, Debug, Default)]
@@ -29,6 +31,25 @@ impl Scope {
 
     pub(crate) fn covers(&self, board: &Board, piece: Piece) -> bool {
         self.region.is_none_or(|region| region.covers(piece.bounds(board)))
+    }
+
+    /// Removes `pieces`, and widens the scope to all that it takes to make up for them.
+    pub(crate) fn take_up(&mut self, board: &mut Board, pieces: &[Piece]) {
+        let nets: BTreeSet<NetId> = pieces.iter().filter_map(|piece| piece.net()).collect();
+        if let Some(pads) = &mut self.pads {
+            let broken = board
+                .pads
+                .iter()
+                .zip(0..)
+                .filter(|(pad, _)| pad.net.is_some_and(|net| nets.contains(&net)));
+            pads.extend(broken.map(|(_, id)| PadId(id)));
+            pads.sort_unstable();
+            pads.dedup();
+        }
+        self.region = self
+            .region
+            .map(|region| pieces.iter().map(|piece| piece.bounds(board)).fold(region, Rect::union));
+        remove(board, pieces);
     }
 
     /// The chosen nets that the pads are on and that reach into the region; `None` for all.

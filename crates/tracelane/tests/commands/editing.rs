@@ -219,6 +219,38 @@ fn a_repair_moves_a_neighbour_only_where_it_must() {
 }
 
 #[test]
+fn each_blocked_place_takes_up_only_as_much_as_it_needs() {
+    // Each fences in a pad: the first closely, and the second from afar.
+    let fence = |x: f64, half: f64| {
+        let [left, right, top, bottom] = [x - half, x + half, 10.0 - half, 10.0 + half];
+        [[left, 17.0], [left, bottom], [left, top], [right, top], [right, bottom], [left, bottom]]
+    };
+    let text = board(&[
+        part("J1", 1, [3.0, 3.0]),
+        part("J2", 1, [6.0, 10.0]),
+        part("J3", 2, [5.1, 17.0]),
+        part("J4", 2, [3.0, 19.0]),
+        tracks("f", 2, 0.2, &fence(6.0, 0.9)),
+        tracks("b", 2, 0.2, &[[5.1, 17.0], [3.0, 19.0]]),
+        part("J5", 3, [27.0, 3.0]),
+        part("J6", 3, [22.0, 10.0]),
+        part("J7", 4, [19.5, 17.0]),
+        part("J8", 4, [27.0, 17.0]),
+        tracks("g", 4, 0.2, &fence(22.0, 2.5)),
+        tracks("h", 4, 0.2, &[[19.5, 17.0], [27.0, 17.0]]),
+        part("J9", 5, [8.5, 7.0]),
+        part("J10", 5, [8.5, 15.0]),
+        tracks("n", 5, 0.2, &[[8.5, 7.0], [8.5, 12.0], [10.0, 13.5], [8.5, 15.0]]),
+    ])
+    .read("a.kicad_pcb")
+    .replace(r#"(net 2 "B")"#, r#"(net 2 "B") (net 3 "C") (net 4 "D") (net 5 "E")"#);
+    let rule = "(version 1) (rule flat (constraint disallow via))";
+    let folder = Folder::with(&[("a.kicad_pcb", &text), ("a.kicad_dru", rule)]);
+    assert_eq!(folder.run("route a.kicad_pcb --json", 1).json()["unrouted"], 2);
+    assert_eq!(has(&edited(&folder, "--repair").0, &["f2", "g2", "n0"]), [false, false, true]);
+}
+
+#[test]
 fn a_pair_is_kept_whole_and_a_rerouted_half_follows_the_other() {
     let folder = Folder::with_samples(&["usb-serial.kicad_pcb", "usb-serial.kicad_pro"]);
     let pair =
