@@ -14,6 +14,7 @@ mod deadline;
 mod diodes;
 mod explain;
 mod fabric;
+mod faulted;
 mod fixed;
 mod global;
 mod grid;

@@ -39,16 +39,17 @@ pub(super) fn mend_antennas(engine: &mut Engine<Chip>, terms: Terms) {
         engine.rip_ups.fill(0);
         negotiate_once(engine, &jobs, terms);
         // A diode can mend an antenna, but nothing an open net.
-        if pieces(&engine.fabric) > before {
-            engine.roll_back(trial);
-        } else {
-            engine.keep(trial)
-        }
+        let is_as_whole = pieces(&engine.fabric) <= before;
+        engine.end(trial, is_as_whole);
     }
 }
 
 /// One negotiation. Returns the nets that lost wiring at its end.
-fn negotiate_once(engine: &mut Engine<Chip>, jobs: &[JobId], terms: Terms) -> Vec<JobId> {
+pub(super) fn negotiate_once(
+    engine: &mut Engine<Chip>,
+    jobs: &[JobId],
+    terms: Terms,
+) -> Vec<JobId> {
     let mut negotiation = Negotiation::new(engine, terms.order, terms.schedule);
     negotiation.admit(jobs.iter().copied());
     while !negotiation.is_over(engine) {

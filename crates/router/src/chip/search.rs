@@ -11,7 +11,9 @@ use super::grid::Vertex;
 use super::net::ChipNet;
 use super::store::Store;
 use super::target::Target;
-use super::terrain::{AT_ACCESS_POINT, IN_OTHER_PART, IN_TREE, Penalties, Tracks};
+use super::terrain::{
+    AT_ACCESS_POINT, IN_OTHER_PART, IN_TREE, Penalties, Tracks, label_of, node_of,
+};
 use super::tree::{Link, Part};
 use super::tuning::{
     BUCKET_SHIFT, FLOOD_WEIGHT, PITCH, SEARCH_BUDGET, SEED_SLACK, WIDEST_MARGIN, flood_budget,
@@ -305,6 +307,7 @@ impl<'a, 'b> Search<'a, 'b> {
         goals.iter().for_each(|goal| window.steps[goal.node as usize].mark &= !AT_ACCESS_POINT);
 
         let mut path = self.wave.trace_back(found?.node);
+        path.iter_mut().for_each(|step| step.node = node_of(step.node));
         let mark = |node: Node| window.steps[node as usize].mark;
         let cheapest = |among: &[Priced], node: Node| {
             let here = among.iter().filter(|priced| priced.node == node);
@@ -366,14 +369,17 @@ impl<'a, 'b> Search<'a, 'b> {
         starts.clear();
         for (site, estimate) in sites.into_iter().filter(|&(_, estimate)| estimate <= limit) {
             match site {
-                Site::Node(vertex) => {
-                    self.wave.seed(self.scratch.window.node(store, vertex), 0, 0, estimate)
-                }
+                Site::Node(vertex) => self.wave.seed(
+                    label_of(self.scratch.window.node(store, vertex)),
+                    0,
+                    0,
+                    estimate,
+                ),
                 Site::Terminal(terminal) => self.open_access(terminal, starts),
             }
         }
         for &Priced { node, cost, .. } in &*starts {
-            self.wave.seed(node, cost, 0, estimate(self.scratch.window.vertex(node)));
+            self.wave.seed(label_of(node), cost, 0, estimate(self.scratch.window.vertex(node)));
         }
     }
 }

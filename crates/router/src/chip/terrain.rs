@@ -24,6 +24,18 @@ pub(super) const AT_ACCESS_POINT: u8 = 4;
 const CAME_UP: u8 = 0x80;
 const RUN_UNIT: Cost = PITCH / 16;
 
+/// The wave's number for a node of the window. The next number stands for the vias from that node.
+/// Most are never taken, so the layers that they lead to are not looked at until their turn has come.
+#[inline(always)]
+pub(super) fn label_of(node: Node) -> Node {
+    2 * node
+}
+
+#[inline(always)]
+pub(super) fn node_of(label: Node) -> Node {
+    label / 2
+}
+
 /// What other nets' wiring and past conflicts cost.
 #[derive(Clone, Copy)]
 pub(super) struct Penalties {
@@ -101,11 +113,11 @@ impl Tracks<'_, '_> {
             let length = reached.scaled.abs_diff(scaled[axis]);
             let run = Cost::from(from.tag & !CAME_UP).saturating_sub(length / RUN_UNIT) as u8;
             let step = Reached {
-                node,
+                node: label_of(node),
                 cost: from.cost + length * factor / PLAIN + penalty,
                 tag: from.tag & CAME_UP | run,
             };
-            wave.offer(from.node, step, || {
+            wave.offer(label_of(from.node), step, || {
                 let mut at = scaled;
                 at[axis] = reached.scaled;
                 self.target.estimate(at, vertex.layer, grid_layer.along())
@@ -117,7 +129,7 @@ impl Tracks<'_, '_> {
     #[cold]
     fn stack_at(&self, mut node: Node, wave: &Wave) -> usize {
         for height in 0.. {
-            let parent = wave.parent_of(node);
+            let parent = node_of(wave.parent_of(label_of(node)));
             let [from, to] = [parent, node].map(|node| self.window.vertex(node).layer);
             if from == to
                 || self.store.grid.layers[usize::from(from.min(to))].tallest_stack.is_none()
@@ -160,8 +172,9 @@ impl Tracks<'_, '_> {
         }
         let run = below.cut_pitch.div_ceil(RUN_UNIT);
         let tag = run.min((!CAME_UP).into()) as u8 | if upwards { CAME_UP } else { 0 };
-        let step = Reached { node, cost: from.cost + self.target.via_cost + penalty, tag };
-        wave.offer(from.node, step, || {
+        let step =
+            Reached { node: label_of(node), cost: from.cost + self.target.via_cost + penalty, tag };
+        wave.offer(label_of(from.node), step, || {
             self.target.estimate(scaled, to.layer, grid.layer_of(to).along())
         });
     }
@@ -170,19 +183,32 @@ impl Tracks<'_, '_> {
 impl Terrain for Tracks<'_, '_> {
     #[inline]
     fn expand(&mut self, from: Reached, wave: &mut Wave) {
+        let (label, from) = (from.node, Reached { node: node_of(from.node), ..from });
         let vertex = self.window.vertex(from.node);
         let grid = self.store.grid;
         let (grid_layer, [x, y]) = (grid.layer_of(vertex), grid.lines_at(vertex));
-        let Some(here) = self.corridor.factor(x.cell, y.cell, vertex.layer) else { return };
         let scaled = [x.scaled, y.scaled];
-        for (side, layer) in [(0, vertex.layer + 1), (1, vertex.layer.wrapping_sub(1))] {
-            self.offer_via(
-                from,
-                Vertex { layer, at: [x.through[side], y.through[side]] },
-                scaled,
-                side == 0,
-                wave,
-            );
+        let beyond = |side: usize| Vertex {
+            layer: if side == 0 { vertex.layer + 1 } else { vertex.layer.wrapping_sub(1) },
+            at: [x.through[side], y.through[side]],
+        };
+        if label != label_of(from.node) {
+            self.offer_via(from, beyond(0), scaled, true, wave);
+            return self.offer_via(from, beyond(1), scaled, false, wave);
+        }
+        let Some(here) = self.corridor.factor(x.cell, y.cell, vertex.layer) else { return };
+        let occupancy = self.window.steps[from.node as usize].occupancy;
+        let by_via = |to: Vertex, way: usize| {
+            let is_open = !to.at.contains(&NO_LINE) && !occupancy[way].is_blocked();
+            if is_open {
+                self.target.estimate(scaled, to.layer, grid.layer_of(to).along())
+            } else {
+                Cost::MAX
+            }
+        };
+        let least = by_via(beyond(0), UP).min(by_via(beyond(1), DOWN));
+        if least < Cost::MAX {
+            wave.offer(label, Reached { node: label + 1, ..from }, || self.target.via_cost + least);
         }
         let factor = |axis: usize| grid_layer.factors[axis] * here / PLAIN;
         if factor(EAST) > 0 {
@@ -195,12 +221,13 @@ impl Terrain for Tracks<'_, '_> {
 
     #[inline]
     fn finish(&self, at: Reached) -> Option<Cost> {
-        match self.window.steps[at.node as usize].mark {
+        let node = Some(node_of(at.node)).filter(|&node| label_of(node) == at.node)?;
+        match self.window.steps[node as usize].mark {
             mark if mark & IN_OTHER_PART != 0 => Some(0),
             mark if mark & AT_ACCESS_POINT != 0 => self
                 .access_points
                 .iter()
-                .filter(|access| access.0 == at.node)
+                .filter(|access| access.0 == node)
                 .map(|access| access.1)
                 .min(),
             _ => None,

@@ -93,7 +93,7 @@ pub(super) const SEARCH_BUDGET: u64 = 2_000_000;
 
 /// A search over so many `pitches` floods if it expands more nodes than this.
 pub(super) fn flood_budget(pitches: u64) -> u64 {
-    1000 + 6 * pitches
+    1400 + 8 * pitches
 }
 
 /// The side of a gcell, in pitches, as global routers have it.
@@ -147,3 +147,5 @@ pub(super) const SHORTEST_SHIELD: i64 = 4;
 pub(super) const CHECKS: usize = 6;
 /// A fault that it finds counts as this many rounds in conflict, and as more each time.
 pub(super) const HISTORY_OF_A_FAULT: usize = 4;
+/// How often a faulted net counts as ripped up, in each variant of its window: more of it goes each time.
+pub(super) const FAULT_RIP_UPS: [u32; 3] = [0, 3, 15];

@@ -4,8 +4,9 @@ use tracelane_board::{Board, Diode, Rect, Routing};
 use tracelane_check::{Fault, Missing};
 
 use super::diodes::{joined, with_diodes};
+use super::faulted::FaultedNets;
 use super::fixed::Fixed;
-use super::rounds::{Terms, negotiate};
+use super::rounds::Terms;
 use super::route::ChipRoute;
 use super::runs::{Run, Runs};
 use super::state::Chip;
@@ -13,6 +14,7 @@ use super::store::Store;
 use super::tuning::{CHECKS, HISTORY_OF_A_FAULT};
 use super::wiring::{Drafter, Drawing, Spot};
 use crate::engine::{Engine, Fabric, JobId};
+use crate::window;
 
 /// Wiring that has passed the exact check.
 pub(super) struct Verified {
@@ -49,7 +51,7 @@ pub(super) fn verified(
         let (count, observer) = (chip.nets.len(), chip.observer);
         let mut engine = Engine::new(chip, count, observer);
         let jobs = send_back(&mut engine.fabric, &faults, tries * HISTORY_OF_A_FAULT);
-        negotiate(&mut engine, &jobs, terms);
+        window::solve_all(&mut FaultedNets { engine: &mut engine, jobs: &jobs, terms }, jobs.len());
         chip = engine.into_fabric();
     }
 }
