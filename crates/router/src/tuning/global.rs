@@ -50,7 +50,7 @@ pub(crate) const FORECAST: ForecastTerms = ForecastTerms {
     direction_share: 0.5,
     tracks_per_via: 0.7,
     busy_fill: 0.7,
-    busy: 0.8,
+    busy: 0.65,
     crowded: 0.1,
     overfull: 0.17,
 };
