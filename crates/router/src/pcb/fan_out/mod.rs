@@ -38,11 +38,8 @@ pub(super) fn lay_alone(engine: &mut PcbEngine) {
     {
         let trial = engine.begin();
         add(engine, job, wire);
-        if engine.fabric.conflicts(job).is_empty() {
-            engine.keep(trial)
-        } else {
-            engine.roll_back(trial);
-        }
+        let is_good = engine.fabric.conflicts(job).is_empty();
+        engine.end(trial, is_good);
     }
     let jobs = engine
         .fabric

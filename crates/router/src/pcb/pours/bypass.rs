@@ -203,11 +203,8 @@ fn lay(engine: &mut PcbEngine, mut job: Job, milliohms: f64) -> Option<NetId> {
     if is_gain {
         route.wires.iter_mut().for_each(|wire| (wire.ends, wire.kept) = ([End::Fixed; 2], true));
         engine.commit(id, route);
-        engine.keep(trial);
-    } else {
-        engine.roll_back(trial);
     }
-    is_gain.then_some(net)
+    engine.end(trial, is_gain).then_some(net)
 }
 
 /// A way for the job `id` that keeps off the tracks which its net has already.

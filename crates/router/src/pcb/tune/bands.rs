@@ -64,11 +64,8 @@ impl Bands {
             job.sizes.reserved = None;
             engine.fabric.replace_job(job);
         }
-        if displace::is_as_connected(engine, &trial) {
-            engine.keep(trial)
-        } else {
-            engine.roll_back(trial);
-        }
+        let is_as_connected = displace::is_as_connected(engine, &trial);
+        engine.end(trial, is_as_connected);
         !jobs.is_empty()
     }
 
